@@ -28,6 +28,10 @@ mod state;
 mod terraform;
 mod web;
 
+/// A scan makes and frees millions of small JSON values, on which glibc's allocator spends a sixth of its time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     cli::main()
 }

@@ -71,7 +71,7 @@ pub async fn body(mut response: Response, limit: usize) -> Result<Vec<u8>, Failu
     if response.content_length().is_some_and(|length| length > limit as u64) {
         return Err(too_large());
     }
-    let mut body = Vec::new();
+    let mut body = Vec::with_capacity(response.content_length().unwrap_or(0) as usize);
     while let Some(chunk) = response.chunk().await.map_err(Failure::receiving)? {
         if body.len() + chunk.len() > limit {
             return Err(too_large());

@@ -1,5 +1,7 @@
 //! What would the given plans destroy and create again?
 
+use std::collections::HashSet;
+
 use super::draft::{Candidate, Draft};
 use crate::model::declared::Replacement;
 use crate::model::severity::Severity;
@@ -7,10 +9,11 @@ use crate::report::Kind;
 use crate::resources;
 
 pub fn check(replacements: &[Replacement], draft: &mut Draft) {
+    let replaced: HashSet<_> = replacements.iter().map(|replacement| &replacement.id).collect();
     for replacement in replacements {
         let id = &replacement.id;
         // A pool goes with its cluster.
-        if replacements.iter().any(|other| other.id != *id && id.is_within(other.id.key())) {
+        if id.ancestors().any(|parent| replaced.contains(&parent)) {
             continue;
         }
         let opening =

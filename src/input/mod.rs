@@ -4,7 +4,7 @@ mod shape;
 mod tree;
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufReader, Cursor, Read};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -17,6 +17,8 @@ pub use tree::{Budget, Tree, too_many_values};
 /// Four times the size at which Terraform's own upload to Blob Storage fails.
 pub const MAX_BYTES: u64 = 1 << 30;
 const MAX_TEXT_BYTES: u64 = 16 << 20;
+/// `serde_json` reads text in memory several times as fast as a stream.
+const READ_WHOLE_BYTES: u64 = 4 << 20;
 
 /// Drops a byte order mark, and turns the UTF-16 that PowerShell's `>` writes into UTF-8.
 fn decoded(reader: impl Read) -> impl Read {
@@ -46,14 +48,17 @@ pub fn text(path: &Path) -> Result<String, Problem> {
     })
 }
 
-/// Parses JSON as a stream. `what` names the document that was expected.
+/// Parses JSON, as a stream unless it is small. `what` names the document that was expected.
 pub fn json<T: DeserializeOwned>(reader: impl Read, what: &str) -> Result<T, Problem> {
     let mut limited = reader.take(MAX_BYTES + 1);
     let mut guard = shape::Guard::new(decoded(&mut limited));
-    let mut buffered = BufReader::with_capacity(1 << 16, &mut guard);
-    let start = buffered.fill_buf().map(|start| start.iter().all(u8::is_ascii_whitespace));
-    let blank = matches!(start, Ok(true));
-    let parsed = start.map_err(serde_json::Error::io).and_then(|_| serde_json::from_reader(buffered));
+    let mut start = Vec::new();
+    let length = (&mut guard).take(READ_WHOLE_BYTES).read_to_end(&mut start);
+    let blank = start.iter().all(u8::is_ascii_whitespace);
+    let parsed = length.map_err(serde_json::Error::io).and_then(|length| match str::from_utf8(&start) {
+        Ok(whole) if (length as u64) < READ_WHOLE_BYTES => serde_json::from_str(whole),
+        _ => serde_json::from_reader(BufReader::with_capacity(1 << 16, Cursor::new(start).chain(&mut guard))),
+    });
     if let Some(refusal) = guard.refusal.take() {
         return Err(refusal);
     }

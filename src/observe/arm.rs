@@ -48,7 +48,9 @@ impl<'a> Observer<'a> {
     /// Replaces whatever is known of the wanted subscriptions' resources.
     pub async fn observe_into(&self, observation: &mut Observation) {
         observation.resources.retain(|id, _| !is_in(id, &self.wanted.subscriptions));
-        self.list_subscriptions(observation).await;
+        let foreseen = roles::list(self, roles::unasked(self.wanted.node_networks.clone(), observation));
+        let (assignments, ()) = futures::join!(foreseen, self.list_subscriptions(observation));
+        roles::take_in(assignments, observation);
         self.confirm_absences(observation).await;
         super::windows::read(self, observation).await;
         roles::read(self, observation).await;
@@ -99,37 +101,38 @@ impl<'a> Observer<'a> {
             arm_type => format!("providers/{arm_type}"),
         };
         // The generic list repeats the other families, without their properties.
-        let keep = |id: &ResourceId| {
-            !family.is_generic()
-                || (resources::family_of(id).is_generic()
-                    && (self.keeps_other_types() || self.wanted.declared.contains(id)))
-        };
-        self.list(&format!("/subscriptions/{subscription}/{collection}"), &[("api-version", family.api_version)], keep)
-            .await
+        let is_news = if family.is_generic() { |id: &_| resources::family_of(id).is_generic() } else { |_: &_| true };
+        let path = format!("/subscriptions/{subscription}/{collection}");
+        let mut items = self.list(&path, family.api_version, is_news).await?;
+        if family.is_generic() && !self.keeps_other_types() {
+            items.retain(|item| item.id().is_some_and(|id| self.wanted.declared.contains(id)));
+        }
+        Ok(items)
     }
 
     pub(super) async fn list(
         &self,
         path: &str,
-        query: &[(&str, &str)],
-        keep: impl Fn(&ResourceId) -> bool + Sync,
+        api_version: &str,
+        keep: fn(&ResourceId) -> bool,
     ) -> Result<Vec<Item>, Problem> {
-        let read = |body: Value| {
-            let (id, item) =
-                Item::read(&body).ok_or_else(|| Problem::new(Reason::BadReply, "a listed resource has no id"))?;
-            Ok(keep(&id).then(|| (item, self.snapshot.is_some().then_some(body))))
+        let saves_bodies = self.snapshot.is_some();
+        let read = move |body: Value| {
+            let id = body.id_at("id").ok_or_else(|| Problem::new(Reason::BadReply, "a listed resource has no id"))?;
+            Ok(keep(&id).then(|| (Item::new(id, &body), saves_bodies.then_some(body))))
         };
-        let listed: Result<Vec<_>, Problem> = self.list_with(path, query, read).await?.into_iter().collect();
-        let (items, bodies): (Vec<_>, Vec<_>) = listed?.into_iter().flatten().unzip();
+        let listed = self.list_with(path, &[("api-version", api_version)], read).await?;
+        let listed: Vec<_> = listed.into_iter().collect::<Result<_, Problem>>()?;
+        let (items, bodies): (Vec<_>, Vec<_>) = listed.into_iter().flatten().unzip();
         self.record(|snapshot| snapshot.value.extend(bodies.into_iter().flatten()));
         Ok(items)
     }
 
-    pub(super) async fn list_with<T: Send>(
+    pub(super) async fn list_with<T: Send + 'static>(
         &self,
         path: &str,
         query: &[(&str, &str)],
-        map: impl Fn(Value) -> T + Send + Sync,
+        map: impl Fn(Value) -> T + Send + Sync + 'static,
     ) -> Result<Vec<T>, Problem> {
         within(self.deadline, self.arm.list(path, query, map)).await
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use futures::{StreamExt, TryStreamExt, stream};
+use futures::{FutureExt, StreamExt, TryStreamExt, future, stream};
 use tokio::time::Instant;
 
 use super::{Item, Observer, roles};
@@ -27,10 +27,13 @@ impl Observer<'_> {
         }
         let mut observation =
             Observation { subscriptions: self.wanted.subscriptions.clone(), ..Observation::default() };
-        let mut replies = stream::iter(requests).buffer_unordered(PARALLEL_QUERIES);
-        while let Some(items) = replies.try_next().await? {
+        let foreseen = roles::list(self, self.wanted.node_networks.clone()).map(Ok);
+        let replies = stream::iter(requests).buffer_unordered(PARALLEL_QUERIES).try_for_each(|items| {
             items.into_iter().for_each(|item| item.add_to(&mut observation));
-        }
+            future::ok(())
+        });
+        let (assignments, ()) = futures::try_join!(foreseen, replies)?;
+        roles::take_in(assignments, &mut observation);
         super::windows::read(self, &mut observation).await;
         roles::read(self, &mut observation).await;
         Ok(observation)

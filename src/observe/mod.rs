@@ -34,12 +34,19 @@ impl Item {
     /// `None` for a body without an id.
     fn read(body: &Value) -> Option<(ResourceId, Self)> {
         let id = body.id_at("id")?;
-        let item = match id.arm_type().as_str() {
+        Some((id.clone(), Self::new(id, body)))
+    }
+
+    fn new(id: ResourceId, body: &Value) -> Self {
+        match id.arm_type().as_str() {
             ASSIGNMENT_TYPE => Assignment::read(body).map_or(Self::Resources(Vec::new()), Self::Assignment),
-            DEFINITION_TYPE => Self::Definition(id.clone(), Definition::read(body)),
-            _ => Self::Resources(LiveResource::read(id.clone(), body)),
-        };
-        Some((id, item))
+            DEFINITION_TYPE => Self::Definition(id, Definition::read(body)),
+            _ => Self::Resources(LiveResource::read(id, body)),
+        }
+    }
+
+    fn id(&self) -> Option<&ResourceId> {
+        if let Self::Resources(resources) = self { Some(&resources.first()?.id) } else { None }
     }
 
     fn add_to(self, observation: &mut Observation) {

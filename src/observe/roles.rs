@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use futures::future::join_all;
 
-use super::Observer;
 use super::snapshot::Memberships;
+use super::{Item, Observer};
 use crate::model::id::ResourceId;
 use crate::model::observation::Observation;
 use crate::model::problem::{Problem, Reason};
@@ -14,6 +14,8 @@ use crate::resources::{CLUSTER, PUBLIC_IP};
 
 const API_VERSION: &str = "2022-04-01";
 const ASSIGNMENTS: &str = "providers/Microsoft.Authorization/roleAssignments";
+
+type Lists = Vec<(String, Result<Vec<Item>, Problem>)>;
 
 pub async fn read(observer: &Observer<'_>, observation: &mut Observation) {
     let groups_with_addresses: BTreeSet<_> =
@@ -33,23 +35,31 @@ pub async fn read(observer: &Observer<'_>, observation: &mut Observation) {
     }
     subscriptions.extend(needs.iter().filter_map(|(_, need)| need.scope.subscription()).map(str::to_owned));
 
-    subscriptions.retain(|subscription| !observation.roles.listed.contains(subscription));
-    list_assignments(observer, observation, subscriptions).await;
+    take_in(list(observer, unasked(subscriptions, observation)).await, observation);
     let mut asked = BTreeSet::new();
     read_definitions(observer, observation, &needs, &mut asked).await;
     read_memberships(observer, observation, &needs).await;
     read_definitions(observer, observation, &needs, &mut asked).await;
 }
 
-/// The list holds assignments at, above and below the subscription.
-async fn list_assignments(observer: &Observer<'_>, observation: &mut Observation, subscriptions: BTreeSet<String>) {
+pub fn unasked(mut subscriptions: BTreeSet<String>, observation: &Observation) -> BTreeSet<String> {
+    let roles = &observation.roles;
+    subscriptions
+        .retain(|subscription| !roles.listed.contains(subscription) && !roles.problems.contains_key(subscription));
+    subscriptions
+}
+
+/// A subscription's list holds assignments at, above and below it.
+pub async fn list(observer: &Observer<'_>, subscriptions: BTreeSet<String>) -> Lists {
     let list = async |subscription| {
-        observer
-            .list(&format!("/subscriptions/{subscription}/{ASSIGNMENTS}"), &[("api-version", API_VERSION)], |_| true)
-            .await
+        let reply = observer.list(&format!("/subscriptions/{subscription}/{ASSIGNMENTS}"), API_VERSION, |_| true).await;
+        (subscription, reply)
     };
-    let replies = join_all(subscriptions.iter().cloned().map(list)).await;
-    for (subscription, reply) in subscriptions.into_iter().zip(replies) {
+    join_all(subscriptions.into_iter().map(list)).await
+}
+
+pub fn take_in(lists: Lists, observation: &mut Observation) {
+    for (subscription, reply) in lists {
         match reply {
             Ok(items) => {
                 items.into_iter().for_each(|item| item.add_to(observation));

@@ -12,7 +12,7 @@ use crate::model::declared::{Record, Source};
 use crate::model::id::ResourceId;
 use crate::model::json::ArmBody;
 use crate::model::problem::Problem;
-use crate::resources::CLUSTER;
+use crate::resources::{AGENT_POOL, CLUSTER};
 
 pub struct Wanted {
     pub subscriptions: BTreeSet<String>,
@@ -20,6 +20,9 @@ pub struct Wanted {
     pub declared: BTreeSet<ResourceId>,
     /// The clusters that a state mentions, in any subscription.
     pub clusters: BTreeSet<ResourceId>,
+    /// The subscriptions of the subnets that declared pools are on. Their roles are listed without waiting to see the
+    /// pools, which saves a round trip.
+    pub node_networks: BTreeSet<String>,
     /// Whether resources of other types matter even when no state mentions them.
     pub other_types: bool,
 }
@@ -41,7 +44,11 @@ impl Wanted {
         }
         let declared = records().map(|record| &record.id).filter(|id| is_in(id, &subscriptions)).cloned().collect();
         let clusters = records().filter(|record| record.family.is(CLUSTER)).map(|record| record.id.clone()).collect();
-        Self { subscriptions, declared, clusters, other_types: !scope.unmanaged_types.is_empty() }
+        let pools = records().filter(|record| record.family.is(AGENT_POOL) && is_in(&record.id, &subscriptions));
+        let subnets: BTreeSet<_> = pools.filter_map(|pool| pool.setting("vnet_subnet_id")?.as_str()).collect();
+        let node_networks =
+            subnets.into_iter().filter_map(|id| Some(ResourceId::parse(id)?.subscription()?.to_owned())).collect();
+        Self { subscriptions, declared, clusters, node_networks, other_types: !scope.unmanaged_types.is_empty() }
     }
 
     pub fn only(&self, subscriptions: &BTreeSet<String>) -> Self {
@@ -50,6 +57,7 @@ impl Wanted {
             subscriptions: subscriptions.clone(),
             declared,
             clusters: self.clusters.clone(),
+            node_networks: self.node_networks.clone(),
             other_types: self.other_types,
         }
     }

@@ -14,7 +14,7 @@ pub async fn read(observer: &Observer<'_>, observation: &mut Observation) {
     let lists = unseen(observer.wanted, observation).into_iter().map(|(cluster, windows)| async move {
         let family = resources::family_of(windows.first()?);
         let path = format!("{cluster}/{}", family.collection());
-        Some((observer.list(&path, &[("api-version", family.api_version)], |_| true).await, windows))
+        Some((observer.list(&path, family.api_version, |_| true).await, windows))
     });
     for (listed, windows) in join_all(lists).await.into_iter().flatten() {
         match listed {

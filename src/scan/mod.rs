@@ -2,6 +2,7 @@
 
 mod graph;
 mod live;
+mod reread;
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -102,13 +103,16 @@ impl Scanner {
 
     pub async fn scan(&self, states: &mut StateReader) -> Scan {
         let deadline = Instant::now() + self.config.scan.deadline;
+        if let Some(arm) = self.arm() {
+            arm.sign_in_early();
+        }
         // A request that hangs must leave time to look at the states again.
         let first_deadline = deadline - self.config.scan.deadline / 4;
         let scan = self.scan_once(self.read_states(states, first_deadline).await, first_deadline).await;
         // An apply that ran while Azure was being read shows as drift against the state from before it.
         if !scan.report.findings.is_empty() && self.reads_azure() {
             let mut sources = self.read_states(states, deadline).await;
-            if drop_unconfirmed(&scan.inputs.sources, &mut sources) || has_moved(&scan.inputs.sources, &sources) {
+            if reread::reconcile(&scan.inputs.sources, &mut sources) {
                 tracing::info!("a state changed during the scan, which starts again");
                 return self.scan_once(sources, deadline).await;
             }
@@ -197,35 +201,4 @@ fn no_state_read(sources: &[Source]) -> Option<String> {
         _ => None,
     });
     Some(format!("no state could be read:{}", causes.collect::<Option<String>>()?))
-}
-
-/// A state that was read before Azure, and cannot be read after it, may have been rewritten in between.
-/// Its copy then proves no drift. Says whether there is such a state.
-fn drop_unconfirmed(before: &[Source], after: &mut [Source]) -> bool {
-    let mut any = false;
-    for now in after {
-        let was_fresh = || before.iter().any(|then| then.name == now.name && matches!(then.content, Content::Fresh(_)));
-        if let Content::Stale(_, problem) = &now.content
-            && was_fresh()
-        {
-            (now.content, any) = (Content::Unreadable(problem.clone()), true);
-        }
-    }
-    any
-}
-
-/// Whether a state was written, or a lock taken or released, between two readings.
-fn has_moved(before: &[Source], after: &[Source]) -> bool {
-    after.iter().any(|now| {
-        let then = before.binary_search_by(|then| then.name.cmp(&now.name)).ok().and_then(|at| before.get(at));
-        let rewritten = match (then.and_then(Source::state), &now.content) {
-            (Some(old), Content::Fresh(new)) => !std::ptr::eq(old, Arc::as_ptr(new)),
-            (None, Content::Fresh(_)) => true,
-            _ => false,
-        };
-        rewritten
-            || then.is_some_and(|then| {
-                then.lock.is_some() != now.lock.is_some() || then.is_withdrawn() != now.is_withdrawn()
-            })
-    })
 }

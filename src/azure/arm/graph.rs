@@ -1,10 +1,12 @@
 //! Queries Azure Resource Graph, which answers for many subscriptions at once and lags behind ARM.
 
+use std::sync::Arc;
+
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::{Arm, Reply, address, parse_items, unexpected};
+use super::{Arm, Parser, Reply, address, parse_items, unexpected};
 use crate::azure::http::PageGuard;
 use crate::azure::retry::Failure;
 use crate::model::problem::{Problem, Reason};
@@ -15,11 +17,11 @@ const LARGEST_PAGE: usize = 1000;
 
 impl Arm {
     /// Every row of every page, or none.
-    pub async fn query<T: Send>(
+    pub async fn query<T: Send + 'static>(
         &self,
         subscriptions: &[&str],
         query: &str,
-        map: impl Fn(Value) -> T + Send + Sync,
+        map: impl Fn(Value) -> T + Send + Sync + 'static,
     ) -> Result<Vec<T>, Problem> {
         let url = address::url(
             &self.endpoint,
@@ -27,13 +29,12 @@ impl Arm {
             &[("api-version", "2022-10-01")],
         )?;
         let mut request = json!({"subscriptions": subscriptions, "query": query, "options": {"$top": LARGEST_PAGE, "resultFormat": "objectArray"}});
-        let pages = PageGuard::default();
+        let pages = Arc::new(PageGuard::default());
+        let weighed = pages.clone();
+        let parse: Parser<_> = Arc::new(move |body| parse_page(weighed.weigh(body)?, &map));
         let mut rows = Vec::new();
         loop {
-            let (page, skip_token) = match self
-                .fetch(&url, Some(&request), &self.graph_quota, &|body| parse_page(pages.weigh(body)?, &map))
-                .await?
-            {
+            let (page, skip_token) = match self.fetch(&url, Some(&request), &self.graph_quota, &parse).await? {
                 Reply::Found(page) => page,
                 Reply::Absent(problem, _) => return Err(problem),
             };

@@ -26,6 +26,7 @@ use super::{
     http::{self, MAX_REPLY_BYTES, PageGuard},
     retry::{Failure, retry_after},
 };
+use crate::deadline::blocking;
 use crate::input::{Tree, too_many_values};
 use crate::model::problem::{Problem, Reason};
 
@@ -39,6 +40,9 @@ pub struct Arm {
     quotas: Arc<Quotas>,
     graph_quota: Arc<Quota>,
 }
+
+/// Runs on a thread of its own, so that other replies are received and parsed meanwhile.
+type Parser<T> = Arc<dyn Fn(&[u8]) -> Result<T, Failure> + Send + Sync>;
 
 enum Reply<T> {
     Found(T),
@@ -63,24 +67,33 @@ impl Arm {
         self.scope.as_deref()
     }
 
+    /// Starts to fetch a token, so that it is there by the first request. That request reports a failure.
+    pub fn sign_in_early(&self) {
+        if let Some(scope) = self.scope.clone() {
+            let session = self.session.clone();
+            tokio::spawn(async move { session.tokens.get(&scope, None).await });
+        }
+    }
+
     /// Every item of every page, or none. Only one item at a time exists as a tree.
-    pub async fn list<T: Send>(
+    pub async fn list<T: Send + 'static>(
         &self,
         path: &str,
         query: &[(&str, &str)],
-        map: impl Fn(Value) -> T + Send + Sync,
+        map: impl Fn(Value) -> T + Send + Sync + 'static,
     ) -> Result<Vec<T>, Problem> {
         let mut url = address::url(&self.endpoint, path, query)?;
         let quota = self.quotas.of(address::subscription(path));
-        let pages = PageGuard::default();
+        let pages = Arc::new(PageGuard::default());
+        let weighed = pages.clone();
+        let parse: Parser<_> = Arc::new(move |body| parse_page(weighed.weigh(body)?, &map));
         let mut items = Vec::new();
         loop {
             pages.visit(url.as_str())?;
-            let (page, next_link) =
-                match self.fetch(&url, None, &quota, &|body| parse_page(pages.weigh(body)?, &map)).await? {
-                    Reply::Found(page) => page,
-                    Reply::Absent(problem, _) => return Err(problem),
-                };
+            let (page, next_link) = match self.fetch(&url, None, &quota, &parse).await? {
+                Reply::Found(page) => page,
+                Reply::Absent(problem, _) => return Err(problem),
+            };
             items.extend(page);
             match next_link.filter(|link| !link.is_empty()) {
                 Some(link) => url = address::next_page(&url, &link)?,
@@ -97,19 +110,20 @@ impl Arm {
     /// As [`Self::get`], and says what is gone.
     pub async fn find(&self, path: &str, query: &[(&str, &str)]) -> Result<Result<Value, Gone>, Problem> {
         let url = address::url(&self.endpoint, path, query)?;
-        Ok(match self.fetch(&url, None, &self.quotas.of(address::subscription(path)), &parse_resource).await? {
+        let parse: Parser<_> = Arc::new(parse_resource);
+        Ok(match self.fetch(&url, None, &self.quotas.of(address::subscription(path)), &parse).await? {
             Reply::Found(resource) => Ok(resource),
             Reply::Absent(_, gone) => Err(gone),
         })
     }
 
     /// A GET or, with a `query`, the POST that Resource Graph reads by.
-    async fn fetch<T>(
+    async fn fetch<T: Send + 'static>(
         &self,
         url: &Url,
         query: Option<&Value>,
         quota: &Quota,
-        parse: &(impl Fn(&[u8]) -> Result<T, Failure> + Sync),
+        parse: &Parser<T>,
     ) -> Result<Reply<T>, Problem> {
         let attempt = |token| async move {
             let _slot = quota.admit(&self.slots).await?;
@@ -123,13 +137,13 @@ impl Arm {
         self.session.retrying(self.scope.as_deref(), attempt).await
     }
 
-    async fn exchange<T>(
+    async fn exchange<T: Send + 'static>(
         &self,
         url: &Url,
         query: Option<&Value>,
         token: Option<Secret>,
         quota: &Quota,
-        parse: &(impl Fn(&[u8]) -> Result<T, Failure> + Sync),
+        parse: &Parser<T>,
     ) -> Result<Reply<T>, Failure> {
         let request = match query {
             None => http::request(&self.session.http, Method::GET, url, token.as_ref())?,
@@ -144,7 +158,8 @@ impl Arm {
         let (status, wait) = (response.status(), retry_after(response.headers()));
         quota.observe(response.headers(), &self.session.telemetry);
         if status == StatusCode::OK {
-            return parse(&http::body(response, MAX_REPLY_BYTES).await?).map(Reply::Found);
+            let (body, parse) = (http::body(response, MAX_REPLY_BYTES).await?, parse.clone());
+            return blocking(move || Ok(parse(&body))).await?.map(Reply::Found);
         }
         if status == StatusCode::TOO_MANY_REQUESTS {
             self.session.telemetry.arm_throttled.inc();

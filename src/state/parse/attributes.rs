@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::fmt;
 use std::sync::LazyLock;
 
+use foldhash::fast::FixedState;
 use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
@@ -13,9 +14,9 @@ use crate::resources::FAMILIES;
 
 pub const ROTATION_NAME: &str = "temporary_name_for_rotation";
 
-static WANTED: LazyLock<HashSet<&str>> = LazyLock::new(|| {
-    let mut wanted =
-        HashSet::from(["id", "name", "location", "tags", "identity", "body", "resource_id", ROTATION_NAME]);
+static WANTED: LazyLock<HashSet<&str, FixedState>> = LazyLock::new(|| {
+    let mut wanted = HashSet::default();
+    wanted.extend(["id", "name", "location", "tags", "identity", "body", "resource_id", ROTATION_NAME]);
     wanted.extend([super::azapi::IGNORED_PATHS, super::azapi::SHARED_LISTS]);
     for family in FAMILIES.iter() {
         wanted.extend(family.attributes());
@@ -34,6 +35,27 @@ impl<'de> Deserialize<'de> for Attributes {
     }
 }
 
+/// An attribute's name, if it is wanted.
+struct Name(Option<&'static str>);
+
+impl<'de> Deserialize<'de> for Name {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_str(Name(None))
+    }
+}
+
+impl Visitor<'_> for Name {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a name")
+    }
+
+    fn visit_str<E>(self, name: &str) -> Result<Self, E> {
+        Ok(Self(WANTED.get(name).copied()))
+    }
+}
+
 struct Filter;
 
 impl<'de> Visitor<'de> for Filter {
@@ -45,9 +67,9 @@ impl<'de> Visitor<'de> for Filter {
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Attributes, A::Error> {
         let (mut kept, mut budget) = (Map::new(), Budget::default());
-        while let Some(name) = map.next_key::<String>()? {
-            if WANTED.contains(name.as_str()) {
-                kept.insert(name, map.next_value_seed(&mut budget)?);
+        while let Some(Name(name)) = map.next_key()? {
+            if let Some(name) = name {
+                kept.insert(name.to_owned(), map.next_value_seed(&mut budget)?);
             } else {
                 map.next_value::<IgnoredAny>()?;
             }
