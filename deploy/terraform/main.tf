@@ -30,8 +30,13 @@ resource "azurerm_federated_identity_credential" "this" {
 resource "azurerm_role_assignment" "estate" {
   for_each = toset(var.scopes)
 
+  # Azure returns a role's id under the subscription of the assignment. With any other, each apply would replace it.
+  role_definition_id = one([
+    for role in azurerm_role_definition.this :
+    local.on_group ? role.role_definition_resource_id : "${each.value}/providers/Microsoft.Authorization/roleDefinitions/${role.role_definition_id}"
+  ])
+
   scope                = each.value
-  role_definition_id   = one(azurerm_role_definition.this[*].role_definition_resource_id)
   role_definition_name = var.role == "reader" ? "Reader" : null
   principal_id         = azurerm_user_assigned_identity.this.principal_id
   principal_type       = "ServicePrincipal"

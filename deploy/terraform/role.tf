@@ -1,5 +1,5 @@
-# tests/cli/permissions.rs holds this list to the requests that azdrift makes, in both directions.
 locals {
+  # tests/cli/permissions.rs holds this list to the requests that azdrift makes, in both directions.
   actions = [
     "Microsoft.Authorization/roleAssignments/read",
     "Microsoft.Authorization/roleDefinitions/read",
@@ -27,6 +27,13 @@ locals {
     "Microsoft.Resources/subscriptions/resourceGroups/read",
     "Microsoft.Resources/subscriptions/resources/read",
   ]
+
+  # For `scope.management_groups`, which lists the subscriptions under a group.
+  on_group      = can(regex("(?i)/managementGroups/", var.scopes[0]))
+  group_actions = ["Microsoft.Management/managementGroups/read", "Microsoft.Management/managementGroups/descendants/read"]
+
+  # This module itself puts an identity in a state.
+  other_types = setunion(var.other_types, ["Microsoft.ManagedIdentity/userAssignedIdentities"])
 }
 
 resource "azurerm_role_definition" "this" {
@@ -38,6 +45,6 @@ resource "azurerm_role_definition" "this" {
   assignable_scopes = var.scopes
 
   permissions {
-    actions = concat(local.actions, [for type in var.other_types : "${type}/read"])
+    actions = concat(local.actions, local.on_group ? local.group_actions : [], [for type in local.other_types : "${type}/read"])
   }
 }
