@@ -34,7 +34,7 @@ persistence:
   size: 1Gi
   storageClass: ""
 
-# Sized for 1,000 clusters: see docs/performance.md. A scan is a short burst, which a CPU limit would only stretch.
+# The limit holds 1,000 clusters: see docs/performance.md. A scan is a short burst, which a CPU limit would only stretch.
 resources:
   requests:
     cpu: 50m
@@ -57,6 +57,8 @@ serviceMonitor:
 prometheusRule:
   enabled: false
   labels: {}
+  # Where your copy of docs/runbooks.md is served. Without it, each alert's `runbook_url` is that path.
+  runbookUrl: ""
 
 # A ConfigMap for Grafana's dashboard sidecar.
 dashboard:

@@ -34,7 +34,8 @@ metadata:
     {{- toYaml . | nindent 4 }}
     {{- end }}
 spec:
-  {{- .Files.Get "files/alerts.yaml" | nindent 2 }}
+  {{- $runbooks := .Values.prometheusRule.runbookUrl | default "docs/runbooks.md" }}
+  {{- .Files.Get "files/alerts.yaml" | replace "docs/runbooks.md#" (print $runbooks "#") | nindent 2 }}
 {{- end }}
 {{- if .Values.dashboard.enabled }}
 ---
