@@ -26,8 +26,7 @@ impl Question {
     /// `absent_at` is the last scan that did not report it. `None` for kinds that no one write explains.
     pub fn new(finding: &Finding, absent_at: Option<Timestamp>) -> Option<Self> {
         let id = finding.arm_id()?;
-        let family = resources::family_of(&id);
-        let mut parent = family.nesting.as_ref().and_then(|_| id.parent());
+        let mut parent = resources::family_of(&id).nesting.as_ref().and_then(|_| id.parent());
         let own = match finding.kind {
             Kind::Missing => deletions(&id),
             Kind::OrphanedNodeGroup => deletions(&finding.actual.id_at("")?),
@@ -36,16 +35,9 @@ impl Question {
                 vec![(id, Verb::Write)]
             }
             Kind::Changed | Kind::SubnetBinding => {
-                // The evidence of a change to a block names the children that it is about.
-                let names: Vec<_> = finding.evidence.split('`').skip(1).step_by(2).collect();
-                let children = family.children().flat_map(|(family, _)| {
-                    names
-                        .iter()
-                        .filter(|name| **name != id.name())
-                        .filter_map(|name| id.child(family.collection(), name))
-                });
+                let children = finding.involved.children.iter();
                 let mut own: Vec<_> =
-                    children.flat_map(|child| [(child.clone(), Verb::Write), (child, Verb::Delete)]).collect();
+                    children.flat_map(|child| [Verb::Write, Verb::Delete].map(|verb| (child.clone(), verb))).collect();
                 let is_tag = finding.attribute.as_deref().is_some_and(|name| name.starts_with("tags."));
                 own.extend(is_tag.then(|| (id.clone(), Verb::Tag)));
                 own.push((id, Verb::Write));
@@ -76,4 +68,22 @@ impl Question {
 /// It also goes with whatever contains it.
 fn deletions(id: &ResourceId) -> Vec<(ResourceId, Verb)> {
     std::iter::once(id.clone()).chain(id.ancestors()).map(|id| (id, Verb::Delete)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::severity::Severity;
+
+    #[test]
+    fn a_write_to_a_child_fits_even_if_it_has_its_parent_s_name() {
+        let cluster = "/subscriptions/s/resourceGroups/g/providers/Microsoft.ContainerService/managedClusters/main";
+        let pool = ResourceId::parse(&format!("{cluster}/agentPools/main")).unwrap();
+        let mut finding = Finding::new(Kind::Changed, Severity::Info, cluster, "", "It says `other`.".to_owned());
+        finding.involved.children.push(pool.clone());
+
+        let question = Question::new(&finding, None).unwrap();
+        let written = question.own.iter().filter(|(_, verb)| *verb == Verb::Write).map(|(id, _)| id.as_str());
+        assert_eq!(written.collect::<Vec<_>>(), [pool.as_str(), cluster]);
+    }
 }

@@ -115,16 +115,8 @@ fn of_resource(resource: Provenance, mut report: Report) -> Explanation {
         id.is_within(&scope) || key_is_within(&scope, id.key())
     });
     // What was added by hand, or is declared inline, is reported on its parent.
-    let names_it = |finding: &Finding| {
-        finding
-            .actual
-            .as_object()
-            .is_some_and(|children| children.keys().any(|name| name.eq_ignore_ascii_case(id.name())))
-    };
     let is_about = |finding: &Finding| {
-        finding
-            .arm_id()
-            .is_some_and(|other| other.is_within(id.key()) || (Some(other) == id.parent() && names_it(finding)))
+        finding.involved.children.contains(&id) || finding.arm_id().is_some_and(|other| other.is_within(id.key()))
     };
     Explanation { resource: Some(resource), ..select(report, is_about) }
 }

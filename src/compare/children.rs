@@ -34,7 +34,7 @@ fn added_child(estate: &Estate, child: &LiveResource, nesting: &Nesting, parent:
         .unwrap_or(family.collection());
     let evidence = format!("The {} `{}` is in Azure and in no state.", family.noun, child.id.name());
     let change = Candidate::of_field(Kind::Changed, Severity::Info, &parent.record.id, attribute, evidence);
-    let change = change.values((), summary(child)).for_child(child.id.name()).held_by(parent).of_absence();
+    let change = change.values((), summary(child)).for_child(&child.id).held_by(parent).of_absence();
     if family.is(SUBNET) && is_for_gateway_addon(estate, child) {
         return draft.expect(change, "AKS makes this subnet for the Application Gateway add-on.");
     }

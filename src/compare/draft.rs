@@ -62,11 +62,21 @@ impl Candidate {
     }
 
     /// Files the values under a child's name, so that its siblings' can join them.
-    pub fn for_child(mut self, name: &str) -> Self {
+    pub fn for_child(mut self, child: &ResourceId) -> Self {
         for value in [&mut self.finding.declared, &mut self.finding.actual] {
-            *value = [(name, value.take())].into_iter().collect();
+            *value = [(child.name(), value.take())].into_iter().collect();
         }
         self.of_child = true;
+        self.involving(child)
+    }
+
+    pub fn involving(mut self, child: &ResourceId) -> Self {
+        self.finding.involved.children = vec![child.clone()];
+        self
+    }
+
+    pub fn owned_by(mut self, states: Vec<String>) -> Self {
+        self.finding.involved.states = states;
         self
     }
 
@@ -227,6 +237,7 @@ fn merge(findings: &mut BTreeMap<String, Finding>, new: Finding, of_child: bool)
     {
         declared.extend(more_declared);
         actual.extend(more_actual);
+        known.involved.children.extend(new.involved.children);
         known.evidence.extend([" ", &new.evidence]);
     }
 }

@@ -93,7 +93,7 @@ fn missing(estate: &Estate, current: &[Held], draft: &mut Draft) {
         && family.nesting.as_ref().is_some_and(|nesting| !nesting.stands_alone)
     {
         let change = Candidate::of_field(Kind::Changed, Severity::Warning, &parent, block, evidence);
-        return draft.report_unless_blind(doubtful, change.values("present", ()).for_child(id.name()).held_by(held));
+        return draft.report_unless_blind(doubtful, change.values("present", ()).for_child(id).held_by(held));
     }
 
     let inside: BTreeSet<_> =
@@ -155,6 +155,7 @@ fn double_ownership(live: &LiveResource, current: &[Held], draft: &mut Draft) {
     draft.report(
         Candidate::new(Kind::DoubleOwnership, Severity::Warning, &live.id, evidence)
             .values(places, ())
+            .owned_by(owners.iter().map(|held| held.source.name.clone()).collect())
             .held_by(**first),
     );
 }

@@ -154,7 +154,7 @@ impl Comparison<'_> {
         let change = change.spelled(attribute).values(declared, actual).held_by(self.held);
         // azurerm's block holds one pool or window, and the others any number of children.
         let is_alone = live.family.is(AGENT_POOL) || live.family.is(MAINTENANCE_WINDOW);
-        if is_alone && !self.claim.is_in_body() { change } else { change.for_child(live.id.name()) }
+        if is_alone && !self.claim.is_in_body() { change.involving(&live.id) } else { change.for_child(&live.id) }
     }
 }
 

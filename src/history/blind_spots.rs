@@ -58,9 +58,7 @@ impl<'a> BlindSpots<'a> {
             // A folder, container or prefix that cannot be listed stands for the states in it.
             None => self.inputs.iter().any(|input| name.starts_with(input)),
         };
-        let places = finding.declared.as_array().filter(|_| finding.kind == Kind::DoubleOwnership);
-        let mut owners = places.into_iter().flatten().filter_map(|place| place.as_str()?.split_once(" in "));
-        finding.source.as_deref().is_some_and(is_unread) || owners.any(|(_, source)| is_unread(source))
+        finding.source.iter().chain(&finding.involved.states).any(|name| is_unread(name))
     }
 
     /// The comparison still sees it, and reports it as `unknown` because an unreadable state may explain it.

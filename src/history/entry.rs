@@ -1,11 +1,11 @@
 //! What is remembered of one finding.
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::model::severity::Severity;
-use crate::report::Finding;
 use crate::report::context::{Context, Event, Transition};
+use crate::report::{Finding, Involved};
 
 const MAX_EVENTS: usize = 50;
 /// How many scans in a row must agree before anyone is told.
@@ -16,6 +16,7 @@ pub const SETTLED: u8 = 3;
 #[derive(Serialize, Deserialize)]
 pub struct Entry {
     /// As it was last reported, with its times, events and author.
+    #[serde(serialize_with = "with_involved")]
     pub finding: Finding,
     /// The last scan could not check it. Otherwise an open finding was seen by that scan, which saves a write.
     pub unchecked: bool,
@@ -91,9 +92,39 @@ impl Entry {
     }
 }
 
+/// A finding as reports have it, and what they leave out but a restart needs.
+fn with_involved<S: Serializer>(finding: &Finding, serializer: S) -> Result<S::Ok, S::Error> {
+    #[derive(Serialize)]
+    struct Stored<'a> {
+        #[serde(flatten)]
+        finding: &'a Finding,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        involved: Option<&'a Involved>,
+    }
+    let involved = Some(&finding.involved).filter(|involved| **involved != Involved::default());
+    Stored { finding, involved }.serialize(serializer)
+}
+
 fn says_the_same(a: &Finding, b: &Finding) -> bool {
     (a.severity, a.stale, &a.declared, &a.actual, &a.evidence)
         == (b.severity, b.stale, &b.declared, &b.actual, &b.evidence)
-        && (&a.attribute, &a.address, &a.source, &a.cluster, &a.labels)
-            == (&b.attribute, &b.address, &b.source, &b.cluster, &b.labels)
+        && (&a.attribute, &a.address, &a.source, &a.cluster, &a.labels, &a.involved)
+            == (&b.attribute, &b.address, &b.source, &b.cluster, &b.labels, &b.involved)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::report::Kind;
+
+    #[test]
+    fn what_a_finding_involves_is_stored_and_not_reported() {
+        let mut finding = Finding::new(Kind::DoubleOwnership, Severity::Warning, "/subscriptions/s", "", String::new());
+        finding.involved.states = vec!["a.tfstate".to_owned(), "b.tfstate".to_owned()];
+
+        let row = serde_json::to_string(&Entry::open(&finding, None, Timestamp::UNIX_EPOCH, None)).unwrap();
+        let restored: Entry = serde_json::from_str(&row).unwrap();
+        assert_eq!(restored.finding.involved, finding.involved);
+        assert!(!serde_json::to_string(&restored.finding).unwrap().contains("b.tfstate"));
+    }
 }

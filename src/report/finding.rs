@@ -79,6 +79,19 @@ pub struct Finding {
     /// Why the daemon should wait before reporting it, if it is new.
     #[serde(skip)]
     pub hold: Option<Hold>,
+    /// The history stores it, and reports leave it out.
+    #[serde(default, skip_serializing)]
+    pub involved: Involved,
+}
+
+/// What a finding is about besides its own resource and source.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Involved {
+    /// The children that differ, when it is filed on their parent.
+    pub children: Vec<ResourceId>,
+    /// Each state that owns the resource, when several do.
+    pub states: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -113,6 +126,7 @@ impl Finding {
             reason: None,
             context: Context::default(),
             hold: None,
+            involved: Involved::default(),
         }
     }
 

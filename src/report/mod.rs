@@ -21,7 +21,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub use explanation::{Explanation, Provenance};
-pub use finding::{Finding, Hold, Kind};
+pub use finding::{Finding, Hold, Involved, Kind};
 pub use terminal::{is_unprintable, plain};
 pub use textfile::Textfile;
 
