@@ -18,15 +18,23 @@ pub use shell::Command;
 const MAX_WITH_FIXES: usize = 1000;
 
 pub fn advise(inputs: &Inputs, prices: &Prices, report: &mut Report) {
-    for finding in report.findings.iter_mut().chain(&mut report.ignored) {
+    let mut findings = report.findings.iter_mut().chain(&mut report.ignored);
+    advise_on(inputs, prices, &report.ownership, findings.by_ref().take(MAX_WITH_FIXES));
+    for finding in findings {
         finding.context.cost = cost::estimate(finding, &inputs.live, prices);
     }
-    add_fixes(inputs, &report.ownership, report.findings.iter_mut().chain(&mut report.ignored).take(MAX_WITH_FIXES));
 }
 
-pub fn add_fixes<'a>(inputs: &Inputs, ownership: &[Ownership], findings: impl Iterator<Item = &'a mut Finding>) {
+/// Gives each of these findings its cost and its fixes, however many there are.
+pub fn advise_on<'a>(
+    inputs: &Inputs,
+    prices: &Prices,
+    ownership: &[Ownership],
+    findings: impl Iterator<Item = &'a mut Finding>,
+) {
     let index = std::cell::LazyCell::new(|| Index::new(inputs, ownership));
     for finding in findings {
+        finding.context.cost = cost::estimate(finding, &inputs.live, prices);
         finding.context.fixes = fixes::offer(finding, &index);
     }
 }

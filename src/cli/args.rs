@@ -162,8 +162,12 @@ impl Daemon {
         config.daemon.listen = self.listen.unwrap_or(config.daemon.listen);
         config.daemon.schedule = self.schedule.clone().unwrap_or(config.daemon.schedule);
         config.daemon.data_dir = self.data_dir.clone().or(config.daemon.data_dir);
-        if self.demo { Ok(Scanner::new(config, telemetry)?.for_demo()) } else { scanner(config, telemetry) }
+        scanner_or_demo(config, telemetry, self.demo)
     }
+}
+
+pub fn scanner_or_demo(config: Config, telemetry: Telemetry, is_demo: bool) -> anyhow::Result<Scanner> {
+    if is_demo { Ok(Scanner::new(config, telemetry)?.for_demo()) } else { scanner(config, telemetry) }
 }
 
 pub fn scanner(config: Config, telemetry: Telemetry) -> anyhow::Result<Scanner> {

@@ -4,16 +4,19 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::{Context, bail, ensure};
+use tokio::time::Instant;
 
 use super::args::{self, Inputs};
 use super::{Exit, output, scan};
 use crate::azure::Telemetry;
-use crate::compare::compare;
-use crate::config::Config;
+use crate::baseline::BaselineFile;
+use crate::config::{Config, Shard};
+use crate::model::declared::Source;
 use crate::model::id::{ResourceId, key_is_within};
+use crate::observe::{self, Wanted};
 use crate::report::{Explanation, Finding, Provenance, Report, SCHEMA_VERSION};
 use crate::scan::{Scan, Scanner};
-use crate::{advice, attribution, history};
+use crate::{advice, attribution, compare, history};
 
 #[derive(clap::Args)]
 pub struct Explain {
@@ -46,33 +49,33 @@ pub async fn explain(flags: Explain) -> anyhow::Result<Exit> {
         "{:?} is neither a finding's id nor an Azure id, such as /subscriptions/ID/resourceGroups/NAME",
         flags.id
     );
-    let (mut config, telemetry) = (flags.inputs.config()?, Telemetry::new()?);
+    let mut config = flags.inputs.config()?;
     config.daemon.data_dir = flags.data_dir.or(config.daemon.data_dir);
-    let scanner =
-        if flags.demo { Scanner::new(config, telemetry)?.for_demo() } else { args::scanner(config, telemetry)? };
-    let scanner = scanner.also_reading(resource.clone());
-    let scan = scan::once(&scanner).await?;
-    let inputs = scan.inputs.clone();
+    let scanner = args::scanner_or_demo(config, Telemetry::new()?, flags.demo)?.also_reading(resource.clone());
+    let Scan { mut report, inputs, .. } = scan::once(&scanner).await?;
 
-    let (mut report, resource) = match resource {
-        Some(id) => {
-            let (report, provenance) = widen(id, scan, &scanner.config);
-            (report, Some(provenance))
+    let mut provenance = None;
+    if let Some(id) = resource {
+        let in_scope = is_in_scope(&id, &scanner, &inputs.sources, &report).await;
+        if !in_scope {
+            report = compare_everything(&inputs, &scanner.config)?;
         }
-        None => (scan.report, None),
-    };
+        let (owner, chain) = advice::owner(&id, &inputs, &report);
+        provenance = Some(Provenance { resource_id: id, owner, chain, in_scope });
+    }
     if let Some(folder) = &scanner.config.daemon.data_dir
         && let Err(error) = history::annotate(folder, &mut report)
     {
         tracing::warn!("{error:#}");
     }
-    let ownership = report.ownership.clone();
-    let mut explanation = match resource {
-        Some(resource) => of_resource(resource, report),
+    let ownership = std::mem::take(&mut report.ownership);
+    let mut explanation = match provenance {
+        Some(provenance) => of_resource(provenance, report),
         None => of_finding(&flags.id.to_ascii_lowercase(), report)?,
     };
-    // A large report leaves some out.
-    advice::add_fixes(&inputs, &ownership, explanation.findings.iter_mut().chain(&mut explanation.ignored));
+    let shown = explanation.findings.iter_mut().chain(&mut explanation.ignored);
+    let unadvised = shown.filter(|finding| finding.context.fixes.is_empty());
+    advice::advise_on(&inputs, &scanner.config.prices, &ownership, unadvised);
     if let Some(arm) = scanner.arm() {
         let findings = explanation.findings.iter_mut().chain(&mut explanation.ignored);
         attribution::fill(arm, findings, scanner.config.activity_log.max_requests).await;
@@ -88,24 +91,30 @@ pub async fn explain(flags: Explain) -> anyhow::Result<Exit> {
     Ok(if is_unknown { Exit::Unknown } else { Exit::Clean })
 }
 
-/// Compares again with every group in scope, if the resource's was not.
-fn widen(id: ResourceId, scan: Scan, config: &Config) -> (Report, Provenance) {
-    let Scan { mut report, inputs, .. } = scan;
-    let records = inputs.sources.iter().flat_map(|source| source.records());
-    let mut watched: BTreeSet<_> = config.scope.subscriptions.iter().map(|one| one.to_lowercase()).collect();
-    if watched.is_empty() {
-        watched = records.filter_map(|record| record.id.subscription()).map(str::to_owned).collect();
+/// Whether a scan that was not asked about the resource would report on it.
+async fn is_in_scope(id: &ResourceId, scanner: &Scanner, sources: &[Source], report: &Report) -> bool {
+    let scope = &scanner.config.scope;
+    // The scan's own list of subscriptions cannot tell, since the resource's was added to it.
+    let deadline = Instant::now() + scanner.config.scan.deadline;
+    let members = match scanner.arm() {
+        Some(arm) => observe::members(arm, &scope.management_groups, deadline).await,
+        None => Vec::new(),
+    };
+    let wanted = Wanted::new(sources, scope, members.into_iter().flatten().flatten().collect());
+    id.subscription().is_some_and(|subscription| wanted.subscriptions.contains(subscription))
+        && scope.shard.reports(id.subscription())
+        && (scope.whole_subscriptions || id.group_key().is_none_or(|group| report.groups.contains(group)))
+}
+
+/// The report on all that was read, in every resource group and shard.
+fn compare_everything(inputs: &compare::Inputs, config: &Config) -> anyhow::Result<Report> {
+    let mut config = config.clone();
+    (config.scope.whole_subscriptions, config.scope.shard) = (true, Shard::default());
+    let mut report = compare::compare(inputs, &config);
+    if let Some(baseline) = BaselineFile::open(&config)? {
+        baseline.apply(&mut report);
     }
-    let in_scope = id.subscription().is_some_and(|subscription| watched.contains(subscription))
-        && (config.scope.whole_subscriptions || id.group_key().is_none_or(|group| report.groups.contains(group)));
-    if !in_scope {
-        let mut config = config.clone();
-        config.scope.whole_subscriptions = true;
-        report = compare(&inputs, &config);
-        advice::advise(&inputs, &config.prices, &mut report);
-    }
-    let (owner, chain) = advice::owner(&id, &inputs, &report);
-    (report, Provenance { resource_id: id, owner, chain, in_scope })
+    Ok(report)
 }
 
 fn of_resource(resource: Provenance, mut report: Report) -> Explanation {
