@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::Context;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -52,13 +53,17 @@ pub fn path(config: &Config) -> Option<PathBuf> {
 
 impl Baseline {
     pub fn read(path: &Path) -> Result<Self, Problem> {
-        let version = input::json::<Document<serde::de::IgnoredAny>>(input::open(path)?, "a baseline")?.version;
+        let document = input::json::<Document<Vec<Accepted>>>(input::open(path)?, "a baseline");
+        let version = match &document {
+            Ok(document) => document.version,
+            // Another version may have another shape.
+            Err(_) => input::json::<Document<IgnoredAny>>(input::open(path)?, "a baseline")?.version,
+        };
         if version != VERSION {
             let detail = format!("it has version {version}, and this azdrift reads version {VERSION}");
             return Err(Problem::new(Reason::Unsupported, detail));
         }
-        let document: Document<Vec<Accepted>> = input::json(input::open(path)?, "a baseline")?;
-        Ok(Self(document.accepted.into_iter().map(|accepted| (accepted.id.clone(), accepted)).collect()))
+        Ok(Self(document?.accepted.into_iter().map(|accepted| (accepted.id.clone(), accepted)).collect()))
     }
 
     pub fn accept(&mut self, findings: Vec<Finding>) {
@@ -76,6 +81,9 @@ impl Baseline {
     }
 
     fn apply(&self, report: &mut Report) {
+        if self.0.is_empty() {
+            return;
+        }
         let is_accepted = |finding: &mut Finding| self.0.get(&finding.id).is_some_and(|known| known.covers(finding));
         let reason = || Some("Accepted in the baseline.".to_owned());
         let muted = report.findings.extract_if(.., is_accepted);

@@ -21,11 +21,11 @@ const INCLUDED_RULES: usize = 5;
 type Estimate = (Option<f64>, String);
 
 pub fn estimate(finding: &Finding, live: &Observation, prices: &Prices) -> Option<Cost> {
-    let resource = live.get(&finding.arm_id()?)?;
+    let resource = || live.get(&finding.arm_id()?);
     let (monthly, basis) = match finding.kind {
-        Kind::OrphanedPublicIp => address(resource, prices),
-        Kind::OrphanedLoadBalancer => balancer(resource, live, prices),
-        Kind::ExtraNodePool => pool(resource, live, prices),
+        Kind::OrphanedPublicIp => address(resource()?, prices),
+        Kind::OrphanedLoadBalancer => balancer(resource()?, live, prices),
+        Kind::ExtraNodePool => pool(resource()?, live, prices),
         _ => return None,
     };
     let monthly = monthly.map(|amount| (amount * 100.0).round() / 100.0);

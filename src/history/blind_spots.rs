@@ -1,7 +1,7 @@
 //! Could this scan have seen a finding? Only what the finding rests on counts, so that something
 //! which is unreadable for good keeps no unrelated finding open.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crate::model::id::ResourceId;
 use crate::model::observation::{Observation, Presence};
@@ -17,19 +17,31 @@ pub struct BlindSpots<'a> {
     /// The names of states, containers, plans and other inputs.
     inputs: Vec<&'a str>,
     /// Clusters whose Services were configured and not read, by name.
-    without_services: Vec<String>,
+    without_services: HashSet<String>,
+    /// Clusters that are unknown themselves, by name.
+    unseen_clusters: HashSet<String>,
+    lacks_a_state: bool,
 }
 
 impl<'a> BlindSpots<'a> {
     pub fn new(report: &'a Report, live: &'a Observation) -> Self {
         let sources = report.sources.iter().map(|source| (source.name.as_str(), source.status)).collect();
-        let mut spots =
-            Self { live, sources, in_azure: HashMap::new(), inputs: Vec::new(), without_services: Vec::new() };
+        let mut spots = Self {
+            live,
+            sources,
+            in_azure: HashMap::new(),
+            inputs: Vec::new(),
+            without_services: HashSet::new(),
+            unseen_clusters: HashSet::new(),
+            lacks_a_state: report.sources.iter().any(|source| source.status == SourceStatus::Unreadable),
+        };
         for unknown in &report.unknown {
             let scope = unknown.scope.to_lowercase();
             if unknown.resource_type.as_deref() == Some(SERVICES) {
                 spots.without_services.extend(scope.rsplit('/').next().map(str::to_owned));
             } else if scope.starts_with("/subscriptions/") {
+                let cluster = scope.rsplit_once("/managedclusters/").filter(|(_, name)| !name.contains('/'));
+                spots.unseen_clusters.extend(cluster.map(|(_, name)| name.to_owned()));
                 spots.in_azure.entry(scope).or_default().push(unknown);
             } else {
                 spots.inputs.push(&unknown.scope);
@@ -44,7 +56,7 @@ impl<'a> BlindSpots<'a> {
 
     /// Whether a state of which nothing is known may be what brought something into scope.
     pub fn lacks_a_state(&self) -> bool {
-        self.inputs.iter().any(|name| self.sources.get(name) == Some(&SourceStatus::Unreadable))
+        self.lacks_a_state
     }
 
     pub fn hide(&self, finding: &Finding) -> bool {
@@ -72,6 +84,7 @@ impl<'a> BlindSpots<'a> {
             lineage.flat_map(|id| self.at(&id)).filter(|unknown| unknown.reason != Reason::StateUnreadable).collect();
         let is_unclear = around.iter().any(|unknown| unknown.resource_type.is_none());
         let lost = |list: &str| around.iter().any(|unknown| unknown.resource_type.as_deref() == Some(list));
+        let cluster_is_in = |names: &HashSet<String>| finding.cluster.as_ref().is_some_and(|name| names.contains(name));
         match (finding.kind, self.live.presence(id)) {
             (Kind::PendingReplacement, _) | (_, Presence::Gone) => false,
             (_, Presence::Unlisted) => true,
@@ -82,8 +95,7 @@ impl<'a> BlindSpots<'a> {
                 is_unclear || lost(CLUSTER) || lost(RESOURCE_GROUP)
             }
             (Kind::OrphanedPublicIp | Kind::OrphanedFrontend, _) => {
-                let lacks_services = finding.cluster.as_ref().is_some_and(|name| self.without_services.contains(name));
-                is_unclear || lost(CLUSTER) || lost(RESOURCE_GROUP) || lacks_services
+                is_unclear || lost(CLUSTER) || lost(RESOURCE_GROUP) || cluster_is_in(&self.without_services)
             }
             (Kind::MissingRole, _) => is_unclear,
             // No state declares kubenet's route table: the cluster asks for it.
@@ -91,16 +103,11 @@ impl<'a> BlindSpots<'a> {
                 if finding.declared.is_null() && finding.actual.is_null() =>
             {
                 let is_unbound = subnet.setting("route_table_id").is_null();
-                !subnet.detailed || (is_unbound && (lost(CLUSTER) || self.cannot_see_cluster(finding)))
+                !subnet.detailed || (is_unbound && (lost(CLUSTER) || cluster_is_in(&self.unseen_clusters)))
             }
             (_, Presence::Present(resource)) => !resource.detailed,
             (_, Presence::Implied) => true,
         }
-    }
-
-    fn cannot_see_cluster(&self, finding: &Finding) -> bool {
-        let suffix = finding.cluster.as_ref().map(|name| format!("/managedclusters/{name}"));
-        suffix.is_some_and(|suffix| self.in_azure.keys().any(|scope| scope.ends_with(&suffix)))
     }
 
     fn at(&self, id: &ResourceId) -> impl Iterator<Item = &'a Unknown> + use<'a, '_> {

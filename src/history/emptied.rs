@@ -1,6 +1,8 @@
 //! States that were emptied or deleted. What they held is kept, by id and address only, so that a
 //! restart does not turn it into a flood of findings.
 
+use std::collections::{HashMap, HashSet};
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -31,15 +33,17 @@ struct Owned {
 
 impl Ledger {
     pub(super) fn track_emptied(&mut self, report: &Report, sources: &[Source]) {
-        let status = |name: &str| report.sources.iter().find(|source| source.name == name).map(|source| source.status);
-        let withdrawn: Vec<_> = sources.iter().filter(|source| source.is_withdrawn()).collect();
-        let is_withdrawn = |name: &String| withdrawn.iter().any(|source| source.name == *name);
+        let left_behind = report.sources.iter().filter(|source| source.status == SourceStatus::Emptied);
+        let left_behind: HashSet<_> = left_behind.map(|source| &source.name).collect();
+        let withdrawn: HashMap<_, _> =
+            sources.iter().filter(|source| source.is_withdrawn()).map(|source| (&source.name, source)).collect();
+        let is_withdrawn = |name: &String| withdrawn.contains_key(name);
         if !self.emptied.get().keys().all(is_withdrawn) {
             self.emptied.edit().retain(|name, _| is_withdrawn(name));
         }
-        for source in &withdrawn {
+        for source in withdrawn.values() {
             let known = self.emptied.get().get(&source.name).map(|known| known.scans);
-            let is_left_behind = status(&source.name) == Some(SourceStatus::Emptied);
+            let is_left_behind = left_behind.contains(&source.name);
             let scans = if is_left_behind { known.unwrap_or(0).saturating_add(1).min(CONFIRMED) } else { 0 };
             if known != Some(scans) {
                 let owned = || source.records().iter().filter_map(Owned::of).collect();

@@ -1,7 +1,7 @@
 //! Everything that is remembered, in memory, and which parts of it the file lacks.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 
 use jiff::{SignedDuration, Timestamp};
 use serde::de::DeserializeOwned;
@@ -83,10 +83,10 @@ impl Ledger {
         })
     }
 
+    /// In the order of their ids, which SQLite rewrites several times faster than a random one.
     pub(super) fn finding_rows(&self, everything: bool) -> impl Iterator<Item = Row<'_>> {
-        let ids = everything.then(|| self.entries.keys()).into_iter().flatten();
-        let ids = ids.chain((!everything).then_some(&self.unsaved).into_iter().flatten());
-        ids.map(|id| (id.as_str(), self.entries.get(id).map(serde_json::to_string)))
+        let ids: BTreeSet<_> = if everything { self.entries.keys().collect() } else { self.unsaved.iter().collect() };
+        ids.into_iter().map(|id| (id.as_str(), self.entries.get(id).map(serde_json::to_string)))
     }
 
     pub(super) fn note_rows(&self, everything: bool) -> Vec<Row<'static>> {

@@ -8,6 +8,7 @@ use super::entry::{CONFIRMED, Entry, SETTLED};
 use super::ledger::Ledger;
 use super::notice::{Message, News, Notice};
 use crate::model::severity::Severity;
+use crate::report::Finding;
 use crate::report::context::Transition;
 
 const MAX_EVENTS: usize = 100;
@@ -19,28 +20,35 @@ const ABSORBED_FIRES_FOR: SignedDuration = SignedDuration::from_hours(1);
 impl Ledger {
     /// Queues what is now confirmed for each target, which is a key and the lowest severity that it takes.
     pub fn announce(&mut self, targets: &[(&str, Severity)], now: Timestamp) {
+        let emptied = self.take_emptied_news();
         let mut news = Vec::new();
         for (id, entry) in self.entries.iter_mut().filter(|(_, entry)| entry.scans == CONFIRMED) {
             let before = (entry.announced, entry.scans);
-            news.extend(take_news(entry).filter(|_| !targets.is_empty()));
+            let taken = take_news(entry).filter(|_| !targets.is_empty());
             self.unsaved.extend(((entry.announced, entry.scans) != before).then(|| id.clone()));
+            news.extend(taken.map(|(event, severity)| (event, severity, &entry.finding)));
         }
-        news.extend(self.take_emptied_news());
-        news.sort_by(|a, b| (Reverse(a.severity), &a.resource_id).cmp(&(Reverse(b.severity), &b.resource_id)));
+        let severities = news.iter().map(|(_, severity, _)| *severity);
+        let severities: Vec<_> = severities.chain(emptied.iter().map(|notice| notice.severity)).collect();
+        // Each target takes the most severe first, so the same few notices serve them all.
+        let mut notices = most_severe(news, MAX_EVENTS, |finding| &finding.resource_id);
+        notices.extend(emptied);
+        notices.sort_by(|a, b| (Reverse(a.severity), &a.resource_id).cmp(&(Reverse(b.severity), &b.resource_id)));
 
         let is_configured = |key: &String| targets.iter().any(|(known, _)| known == key);
         if !self.outbox.get().keys().all(is_configured) {
             self.outbox.edit().retain(|key, _| is_configured(key));
         }
         for (key, lowest) in targets {
-            let mut wanted = news.iter().filter(|notice| notice.severity >= *lowest);
-            let events: Vec<_> = wanted.by_ref().take(MAX_EVENTS).cloned().collect();
+            let wanted = notices.iter().filter(|notice| notice.severity >= *lowest);
+            let events: Vec<_> = wanted.take(MAX_EVENTS).cloned().collect();
             if events.is_empty() {
                 continue;
             }
             let queue = self.outbox.edit().entry((*key).to_owned()).or_default();
             let id = format!("{:016x}", fastrand::u64(..));
-            queue.push_back(Message { id, scanned_at: now, events, omitted: wanted.count() });
+            let omitted = severities.iter().filter(|severity| *severity >= lowest).count() - events.len();
+            queue.push_back(Message { id, scanned_at: now, events, omitted });
             if queue.len() > MAX_MESSAGES {
                 queue.pop_front();
                 tracing::warn!("a target has over {MAX_MESSAGES} notifications waiting, so its oldest is dropped");
@@ -73,13 +81,21 @@ impl Ledger {
                         .then_some((News::Absorbed, Severity::Critical, &entry.finding)),
                 }
             });
-        let mut standing: Vec<_> = standing.filter(|(_, severity, _)| *severity >= lowest).collect();
-        standing.sort_unstable_by_key(|(_, severity, finding)| (Reverse(*severity), &finding.id));
-        let shown =
-            standing.iter().take(limit).map(|(event, severity, one)| Notice::of_finding(*event, *severity, one));
-        let emptied = self.emptied_notices().filter(|notice| notice.severity >= lowest);
-        (shown.chain(emptied).collect(), standing.len().saturating_sub(limit))
+        let standing: Vec<_> = standing.filter(|(_, severity, _)| *severity >= lowest).collect();
+        let more = standing.len().saturating_sub(limit);
+        let mut notices = most_severe(standing, limit, |finding| &finding.id);
+        notices.extend(self.emptied_notices().filter(|notice| notice.severity >= lowest));
+        (notices, more)
     }
+}
+
+/// Makes notices of only the first `limit`. Those of one severity are in the order of `then_by`.
+fn most_severe(mut news: Vec<(News, Severity, &Finding)>, limit: usize, then_by: fn(&Finding) -> &str) -> Vec<Notice> {
+    news.sort_unstable_by_key(|&(_, severity, finding)| (Reverse(severity), then_by(finding)));
+    news.into_iter()
+        .take(limit)
+        .map(|(event, severity, finding)| Notice::of_finding(event, severity, finding))
+        .collect()
 }
 
 fn critical_absorbed_at(entry: &Entry) -> Option<Timestamp> {
@@ -88,9 +104,9 @@ fn critical_absorbed_at(entry: &Entry) -> Option<Timestamp> {
 }
 
 /// A finding that closes and opens again between two announcements is no news.
-fn take_news(entry: &mut Entry) -> Option<Notice> {
+fn take_news(entry: &mut Entry) -> Option<(News, Severity)> {
     let severity = entry.finding.severity;
-    let (event, severity) = match (entry.closing().map(|closing| closing.event), entry.announced) {
+    Some(match (entry.closing().map(|closing| closing.event), entry.announced) {
         (None, told) if told >= Some(severity) => return None,
         (None, told) => {
             entry.announced = Some(severity);
@@ -105,6 +121,27 @@ fn take_news(entry: &mut Entry) -> Option<Notice> {
                 _ => return None,
             }
         }
-    };
-    Some(Notice::of_finding(event, severity, &entry.finding))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::report::Kind;
+
+    #[test]
+    fn a_flood_gives_each_target_its_most_severe_and_a_count_of_its_rest() {
+        let (mut ledger, now) = (Ledger::default(), Timestamp::UNIX_EPOCH);
+        for number in 0..150 {
+            let severity = if number < 120 { Severity::Warning } else { Severity::Critical };
+            let finding = Finding::new(Kind::Changed, severity, &format!("/a/{number:03}"), "", String::new());
+            let entry = Entry { scans: CONFIRMED, ..Entry::open(&finding, None, now, None) };
+            ledger.entries.insert(finding.id, entry);
+        }
+        ledger.announce(&[("all", Severity::Warning), ("pager", Severity::Critical)], now);
+
+        let [all, pager] = ["all", "pager"].map(|target| ledger.next_message(target).unwrap());
+        assert_eq!([all.events.len(), all.omitted, pager.events.len(), pager.omitted], [100, 50, 30, 0]);
+        assert_eq!([0, 30].map(|place| all.events[place].resource_id.as_str()), ["/a/120", "/a/000"]);
+    }
 }

@@ -29,7 +29,8 @@ pub struct Judge<'a> {
     ignored: HashMap<&'a str, &'a Finding>,
     expected: HashMap<&'a str, &'a Finding>,
     unverified: HashSet<&'a ResourceId>,
-    /// Most scans close nothing, and never need it.
+    /// The names of the clusters whose Services are configured, in lower case.
+    with_services: HashSet<String>,
     owners: OnceCell<Owners<'a>>,
 }
 
@@ -45,6 +46,7 @@ impl<'a> Judge<'a> {
             ignored: by_id(&report.ignored),
             expected: by_id(&report.expected),
             unverified: unverified.map(|owned| &owned.resource_id).collect(),
+            with_services: inputs.live.services.keys().map(|cluster| cluster.name().to_lowercase()).collect(),
             owners: OnceCell::new(),
         }
     }
@@ -82,10 +84,7 @@ impl<'a> Judge<'a> {
     fn compare(&self, finding: &Finding, id: &ResourceId) -> Outcome {
         let live = &self.inputs.live;
         let is_owned = self.owners().contains_key(id);
-        let has_services = || {
-            let mut clusters = live.services.keys();
-            clusters.any(|cluster| Some(cluster.name().to_lowercase()) == finding.cluster)
-        };
+        let has_services = finding.cluster.as_ref().is_some_and(|name| self.with_services.contains(name));
         let exists = live.get(id).is_some() || live.descendants(id).next().is_some();
         match (finding.kind, live.get(id)) {
             (Kind::Missing, _) if exists => RESOLVED,
@@ -107,7 +106,7 @@ impl<'a> Judge<'a> {
                 muted("It is still in no state, but no longer counts as this kind of finding.")
             }
             (Kind::OrphanedPublicIp | Kind::OrphanedFrontend, Some(_))
-                if (self.unverified.contains(id) || finding.kind == Kind::OrphanedFrontend) && !has_services() =>
+                if (self.unverified.contains(id) || finding.kind == Kind::OrphanedFrontend) && !has_services =>
             {
                 muted("It is on a Service's frontend, and its cluster's Services are not given.")
             }

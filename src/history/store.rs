@@ -162,11 +162,14 @@ fn put<'a>(
     table: &str,
     rows: impl Iterator<Item = (&'a str, Option<serde_json::Result<String>>)>,
 ) -> anyhow::Result<()> {
-    let mut replace = transaction.prepare(&format!("REPLACE INTO {table} (id, value) VALUES (?, ?)"))?;
+    // Unlike `REPLACE`, this leaves a row where it is.
+    let mut upsert = transaction.prepare(&format!(
+        "INSERT INTO {table} (id, value) VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET value = excluded.value"
+    ))?;
     let mut delete = transaction.prepare(&format!("DELETE FROM {table} WHERE id = ?"))?;
     for (id, value) in rows {
         match value {
-            Some(value) => replace.execute((id, value?))?,
+            Some(value) => upsert.execute((id, value?))?,
             None => delete.execute([id])?,
         };
     }

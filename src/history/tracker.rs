@@ -1,5 +1,6 @@
 //! What one scan cannot know: which findings are too new to trust, and what became of the old ones.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashSet};
 
 use super::entry::{CONFIRMED, Entry};
@@ -92,7 +93,8 @@ impl Ledger {
     /// A finding is closed only by a scan that could have seen it. Returns the others.
     fn close_vanished(&mut self, report: &Report, inputs: &Inputs, config: &Config) -> Vec<Finding> {
         let seen: HashSet<_> = report.findings.iter().map(|finding| &finding.id).collect();
-        let judge = Judge::new(report, inputs, config);
+        // Most scans close nothing.
+        let judge = LazyCell::new(|| Judge::new(report, inputs, config));
         let mut unchecked = Vec::new();
         for (id, entry) in self.entries.iter_mut().filter(|(id, _)| !seen.contains(id)) {
             let changed = if entry.is_open() {
