@@ -60,7 +60,9 @@ pub struct Config {
     pub daemon: Daemon,
     #[serde(deserialize_with = "values::section")]
     pub hold: Hold,
+    #[serde(deserialize_with = "values::section")]
     pub activity_log: ActivityLog,
+    #[serde(deserialize_with = "values::section")]
     pub notify: Vec<NotifyTarget>,
     /// The file that `azdrift baseline` writes. By default `baseline.json` in the data folder, if there is one.
     pub baseline: Option<PathBuf>,

@@ -162,3 +162,11 @@ fn each_documented_default_is_the_real_one() {
         }
     }
 }
+
+#[test]
+fn every_section_may_be_left_empty_as_the_schema_says() {
+    for section in generated()["properties"].as_object().unwrap().keys() {
+        let config: Config = serde_saphyr::from_str(&format!("{section}:\n")).expect(section);
+        assert_eq!(format!("{config:?}"), format!("{:?}", Config::default()), "{section}");
+    }
+}
