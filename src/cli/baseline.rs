@@ -5,11 +5,10 @@ use std::path::PathBuf;
 use anyhow::{Context, bail};
 
 use super::args::{self, Inputs};
-use super::{Exit, output};
+use super::{Exit, output, scan};
 use crate::azure::Telemetry;
 use crate::baseline::{self, Baseline};
 use crate::report::plain;
-use crate::state::StateReader;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -29,12 +28,9 @@ pub async fn accept(args: Args) -> anyhow::Result<Exit> {
     let path = baseline::path(&config).context("there is nowhere to write: give --baseline FILE or --data-dir DIR")?;
     // The old baseline must hide nothing from the new one.
     (config.baseline, config.daemon.data_dir) = (None, None);
-    let scan = args::scanner(config, Telemetry::new()?)?.scan(&mut StateReader::default()).await;
-    if let Some(failure) = scan.failure {
-        bail!(failure);
-    }
+    let report = scan::once(&args::scanner(config, Telemetry::new()?)?).await?.report;
 
-    let unknown = &scan.report.unknown;
+    let unknown = &report.unknown;
     if !unknown.is_empty() && !args.allow_unknown {
         let causes: Vec<_> = unknown.iter().take(10).map(|one| format!("{}: {}", one.scope, one.detail)).collect();
         bail!(
@@ -47,8 +43,8 @@ pub async fn accept(args: Args) -> anyhow::Result<Exit> {
     if !unknown.is_empty() && path.exists() {
         baseline = Baseline::read(&path).with_context(|| format!("cannot add to the baseline {}", path.display()))?;
     }
-    let count = scan.report.findings.len();
-    baseline.accept(scan.report.findings);
+    let count = report.findings.len();
+    baseline.accept(report.findings);
     if let Some(folder) = path.parent() {
         std::fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
     }

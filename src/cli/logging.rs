@@ -23,8 +23,6 @@ pub fn start(format: LogFormat, is_daemon: bool) {
     let logs = tracing_subscriber::fmt()
         .with_env_filter(EnvFilter::new(format!("azdrift={level}")))
         .with_writer(|| Masked)
-        // Its complaint about a closed standard error would go there too, and panic.
-        .log_internal_errors(false)
         // Telling standard error that it cannot be written, as on a full disk, would panic.
         .log_internal_errors(false)
         .with_target(false);

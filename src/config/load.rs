@@ -28,7 +28,7 @@ impl Config {
 
     /// Relative paths start at the file's folder, wherever azdrift is started.
     fn resolve_paths(&mut self, folder: &Path) {
-        for state in self.states.iter_mut().filter(|state| !state.is_url() && state.source != "-") {
+        for state in self.states.iter_mut().filter(|state| state.is_path()) {
             state.source = folder.join(&state.source).display().to_string();
         }
         let secrets = self.states.iter_mut().filter_map(|state| state.secret_file.as_mut());

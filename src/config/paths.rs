@@ -29,7 +29,7 @@ impl Config {
 
     fn scan_inputs(&self) -> Vec<PathBuf> {
         let mut kubernetes = self.kubernetes.clone();
-        let states = self.states.iter().filter(|state| !state.is_url() && state.source != "-");
+        let states = self.states.iter().filter(|state| state.is_path());
         let secrets = self.states.iter().filter_map(|state| state.secret_file.as_ref());
         let files = secrets.chain(&self.live).chain(&self.plans).chain(kubernetes.paths().map(|path| &*path));
         states.map(|state| PathBuf::from(&state.source)).chain(files.cloned()).collect()

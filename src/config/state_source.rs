@@ -44,6 +44,10 @@ impl StateSource {
         self.source.contains("://")
     }
 
+    pub(super) fn is_path(&self) -> bool {
+        !self.is_url() && self.source != "-"
+    }
+
     pub fn blob_auth(&self) -> anyhow::Result<BlobAuth> {
         let secret = match (&self.secret_env, &self.secret_file) {
             (None, None) => SecretSource::Conventional,

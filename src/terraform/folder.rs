@@ -12,13 +12,6 @@ use crate::input::{self, Tree};
 /// Its files in the order in which Terraform merges them: by name, with override files last.
 pub struct Folder(Vec<Body>);
 
-/// What an `azurerm` backend block spells out. The rest may come from `-backend-config`.
-pub struct Backend {
-    pub storage_account: Option<String>,
-    pub container: Option<String>,
-    pub key: Option<String>,
-}
-
 impl Folder {
     pub fn read(path: &Path) -> anyhow::Result<Self> {
         let unreadable = || format!("cannot read the folder {}", path.display());
@@ -43,17 +36,6 @@ impl Folder {
 
     pub fn backend_block(&self) -> Option<&Block> {
         self.blocks("terraform").flat_map(|block| blocks(&block.body, "backend")).last()
-    }
-
-    /// `None` when the state is not kept in Azure.
-    pub fn backend(&self) -> Option<Backend> {
-        let block = self.backend_block()?;
-        let setting = |name| text(&block.body, name).filter(|text| !text.is_empty()).map(str::to_owned);
-        (block.labels.first()?.as_str() == "azurerm").then(|| Backend {
-            storage_account: setting("storage_account_name"),
-            container: setting("container_name"),
-            key: setting("key"),
-        })
     }
 }
 

@@ -6,8 +6,7 @@ use std::path::Path;
 use anyhow::Context;
 use hcl::{Expression, TraversalOperator};
 
-use super::Folder;
-use super::folder::{self, Backend};
+use super::folder::{self, Folder};
 use super::tree::Tree;
 use crate::azure::BlobLocation;
 use crate::config::{IgnoreRule, Selector};
@@ -28,7 +27,7 @@ pub struct Converted {
 /// `source` names the folder's states, in place of its backend.
 pub fn convert(root: &Path, source: Option<&str>) -> anyhow::Result<Converted> {
     let tree = Tree::read(root)?;
-    let from_backend = || states_of(tree.modules.get("")?.backend()?);
+    let from_backend = || states_of(tree.modules.get("")?);
     let sources = source.map(|source| vec![source.to_owned()]).or_else(from_backend);
     let reaches_every_state = sources.is_none();
     let sources: Vec<_> = sources.map_or(vec![None], |sources| sources.into_iter().map(Some).collect());
@@ -58,12 +57,16 @@ pub fn convert(root: &Path, source: Option<&str>) -> anyhow::Result<Converted> {
 }
 
 /// The blob of the default workspace, and those of the others. The account is a host's first label, or an emulator's folder.
-fn states_of(backend: Backend) -> Option<Vec<String>> {
-    let account = backend.storage_account.map(|account| format!("/{account}*")).unwrap_or_default();
-    let container = backend.container.map(|container| format!("/{container}")).unwrap_or_default();
-    let key = backend.key?;
+fn states_of(root: &Folder) -> Option<Vec<String>> {
+    let backend =
+        root.backend_block().filter(|block| block.labels.first().is_some_and(|kind| kind.as_str() == "azurerm"))?;
+    // What the block leaves out may come from `-backend-config`.
+    let setting = |name| folder::text(&backend.body, name).filter(|text| !text.is_empty());
+    let account = setting("storage_account_name").map(|account| format!("/{account}*")).unwrap_or_default();
+    let container = setting("container_name").map(|container| format!("/{container}")).unwrap_or_default();
+    let key = setting("key")?;
     let blob = |name: &str| format!("*{account}{container}/{}", BlobLocation::shown_name(name));
-    Some(vec![blob(&key), format!("{}*", blob(&format!("{key}env:")))])
+    Some(vec![blob(key), format!("{}*", blob(&format!("{key}env:")))])
 }
 
 /// The dotted paths that each Azure resource ignores, by its type and name.

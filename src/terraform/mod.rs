@@ -7,4 +7,3 @@ mod json;
 mod tree;
 
 pub use backend::{SignIn, Store};
-pub use folder::Folder;
