@@ -42,6 +42,9 @@ pub fn render(view: &View, tab: Tab, finding: &Finding) -> Markup {
                         h2.section { "Put it right" }
                         p.about { "Click a block to select all of it." }
                         @for way in &context.fixes { (fix(way)) }
+                    } @else if tab == Tab::Open {
+                        // A large report holds fixes for its first findings only.
+                        p.about { "This report holds no fix for it. Try " code { "azdrift explain " (finding.id) } "." }
                     }
                 }
                 aside { (facts(view, finding)) (history(finding)) }
