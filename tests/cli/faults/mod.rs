@@ -163,7 +163,7 @@ fn daemon(stage: &Stage, judge: &Judge) -> Outcome {
     let mut degraded = false;
     let mut next = || {
         let before = scans(&daemon);
-        daemon.process.poll(|| (scans(&daemon) > before).then_some(()));
+        daemon.wait_until(|daemon| scans(daemon) > before);
         let report = daemon.report();
         assert_holds(judge, &report);
         degraded |= !judge.is_whole(&report);

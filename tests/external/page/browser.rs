@@ -93,7 +93,7 @@ impl Browser {
 
     pub fn wait_for_url(&self, part: &str) {
         let loaded = format!("location.href.includes({}) && document.readyState == 'complete'", json!(part));
-        self.driver.poll(|| (self.eval(&loaded) == true).then_some(()));
+        self.driver.wait_until(|| self.eval(&loaded) == true);
     }
 
     pub fn emulate(&self, command: &str, params: &Value) {

@@ -8,7 +8,7 @@ use super::*;
 
 fn storage(azure: &Azure, estate: &Estate) -> (Azurite, String) {
     azure.load(estate.bodies.clone());
-    let azurite = Azurite::start_with_entra(azure);
+    let azurite = Azurite::start(azure);
     azurite.create_container("state");
     azurite.put_blob("state/team a/aks.tfstateenv:prod", estate.state());
     let container = format!("{}/state", azurite.url());

@@ -161,13 +161,13 @@ impl Handle {
         lock(&self.0.storage)
     }
 
-    pub(crate) fn answer(&self, request: Request) -> Reply {
+    /// Also says how long to hold the reply back.
+    pub(crate) fn answer(&self, request: Request) -> (Reply, Duration) {
         let hooks = lock(&self.0.traffic).hooks.clone();
-        let mut reply = self.through(&hooks, &request);
+        let reply = self.through(&hooks, &request);
         let mut traffic = lock(&self.0.traffic);
         traffic.log.push(Request { status: reply.status, ..request });
-        reply.delay += traffic.latency;
-        reply
+        (reply, traffic.latency)
     }
 
     fn through(&self, hooks: &[Hook], request: &Request) -> Reply {

@@ -34,11 +34,6 @@ struct Blob {
 
 /// Blobs are named `ACCOUNT/CONTAINER/NAME`, which is also their path under [`Handle::url`].
 impl Handle {
-    /// Takes `ACCOUNT/CONTAINER`. Only an empty container needs this.
-    pub fn create_container(&self, path: &str) {
-        self.storage().containers.entry(split(path).0).or_default();
-    }
-
     /// Writes a blob with a new ETag. A lease and its metadata stay, as during an apply.
     pub fn put_blob(&self, path: &str, content: impl Into<Vec<u8>>) {
         let (container, name) = split(path);
@@ -52,12 +47,6 @@ impl Handle {
             metadata: BTreeMap::new(),
         });
         storage.modify(path).content = content.into().into();
-    }
-
-    pub fn remove_blob(&self, path: &str) {
-        let (container, name) = split(path);
-        let removed = self.storage().containers.get_mut(&container).and_then(|blobs| blobs.remove(name));
-        assert!(removed.is_some(), "there is no blob {path}");
     }
 
     /// Takes an infinite lease and sets the metadata, as Terraform's lock does. Setting metadata changes the ETag.

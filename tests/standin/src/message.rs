@@ -1,7 +1,6 @@
 //! Requests and replies as plain data, which hooks and assertions can handle without a runtime.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use axum::body::Bytes;
 use serde_json::{Value, json};
@@ -79,13 +78,11 @@ pub struct Reply {
     pub headers: BTreeMap<String, String>,
     pub body: Bytes,
     pub delivery: Delivery,
-    /// Added to the server's latency.
-    pub delay: Duration,
 }
 
 impl Reply {
     pub fn new(status: u16) -> Self {
-        Self { status, headers: BTreeMap::new(), body: Bytes::new(), delivery: Delivery::Whole, delay: Duration::ZERO }
+        Self { status, headers: BTreeMap::new(), body: Bytes::new(), delivery: Delivery::Whole }
     }
 
     pub fn json(status: u16, body: &Value) -> Self {
@@ -129,10 +126,6 @@ impl Reply {
 
     pub fn stall_after(self, bytes: usize) -> Self {
         Self { delivery: Delivery::StallAfter(bytes), ..self }
-    }
-
-    pub fn delayed(self, delay: Duration) -> Self {
-        Self { delay, ..self }
     }
 
     pub fn edit_json(self, edit: impl FnOnce(&mut Value)) -> Self {

@@ -136,14 +136,16 @@ async fn serve(azure: Handle, request: axum::extract::Request) -> Response {
         status: 0,
     };
     // Hooks are synchronous and may block.
-    let reply = tokio::task::spawn_blocking(move || azure.answer(request)).await;
-    deliver(reply.unwrap_or_else(|panic| Reply::arm_error(500, "StandInPanicked", &panic.to_string()))).await
+    let answer = tokio::task::spawn_blocking(move || azure.answer(request)).await;
+    let (reply, latency) =
+        answer.unwrap_or_else(|panic| (Reply::arm_error(500, "StandInPanicked", &panic.to_string()), Duration::ZERO));
+    if !latency.is_zero() {
+        tokio::time::sleep(latency).await;
+    }
+    deliver(reply).await
 }
 
 async fn deliver(reply: Reply) -> Response {
-    if !reply.delay.is_zero() {
-        tokio::time::sleep(reply.delay).await;
-    }
     let length = reply.body.len();
     let start = |bytes: usize| stream::iter([Ok(reply.body.slice(..bytes.min(length)))]);
     let body = match reply.delivery {

@@ -44,7 +44,7 @@ impl Daemon {
     }
 
     pub fn metrics(&self) -> String {
-        self.get("/metrics").text().to_string()
+        self.get("/metrics").text()
     }
 
     /// The sum of a metric's series that have each of `labels`, written as `name="value"`. `None` if there is none.
@@ -56,7 +56,7 @@ impl Daemon {
     }
 
     pub fn wait_until(&self, ready: impl Fn(&Self) -> bool) {
-        self.process.poll(|| ready(self).then_some(()));
+        self.process.wait_until(|| ready(self));
     }
 
     /// The latest report, once there is one.

@@ -21,22 +21,13 @@ pub struct Azurite {
 }
 
 impl Azurite {
-    pub const ACCOUNT: &str = "devstoreaccount1";
+    const ACCOUNT: &str = "devstoreaccount1";
     /// Base64 that starts with the word that tests look for in output.
     pub const KEY: &str = "CANARYstorageAccountKey000000000";
     const LEASE_ID: &str = "55555555-5555-4555-8555-555555555555";
 
-    /// Over plain HTTP, for shared keys and SAS.
-    pub fn start() -> Self {
-        Self::launch(None)
-    }
-
-    /// Over HTTPS under the stand-in's authority, and accepting its storage tokens too.
-    pub fn start_with_entra(azure: &Handle) -> Self {
-        Self::launch(Some(azure))
-    }
-
-    fn launch(azure: Option<&Handle>) -> Self {
+    /// Over HTTPS under the stand-in's authority. It accepts the stand-in's storage tokens, [`Self::KEY`] and a SAS.
+    pub fn start(azure: &Handle) -> Self {
         let (folder, port) = (tempfile::tempdir().unwrap(), free_port());
         let mut command = Command::new(tools::program("azurite-blob"));
         command
@@ -44,13 +35,11 @@ impl Azurite {
             .env("AZURITE_ACCOUNTS", format!("{}:{}", Self::ACCOUNT, Self::KEY))
             .args(["--blobHost", "127.0.0.1", "--blobPort", &port.to_string()])
             .args(["--disableTelemetry", "--inMemoryPersistence", "--skipApiVersionCheck"]);
-        if let Some(azure) = azure {
-            let [certificate, key] = ["server.pem", "server.key"].map(|name| azure.ca_file().with_file_name(name));
-            command.args(["--oauth", "basic", "--cert"]).arg(certificate).arg("--key").arg(key);
-        }
-        let url = format!("{}://127.0.0.1:{port}/{}", if azure.is_some() { "https" } else { "http" }, Self::ACCOUNT);
-        let client = Client::new(azure.map(Handle::ca_file));
-        let mut process = Process::spawn(&mut command);
+        let [certificate, key] = ["server.pem", "server.key"].map(|name| azure.ca_file().with_file_name(name));
+        command.args(["--oauth", "basic", "--cert"]).arg(certificate).arg("--key").arg(key);
+        let url = format!("https://127.0.0.1:{port}/{}", Self::ACCOUNT);
+        let client = Client::new(Some(azure.ca_file()));
+        let process = Process::spawn(&mut command);
         process.wait_until(|| client.get(&url, &[]).is_ok());
         Self { _process: process, _folder: folder, url, client }
     }
@@ -61,9 +50,8 @@ impl Azurite {
     }
 
     pub fn connection_string(&self) -> String {
-        let (scheme, _) = self.url.split_once(':').unwrap();
         let (account, key, url) = (Self::ACCOUNT, Self::KEY, &self.url);
-        format!("DefaultEndpointsProtocol={scheme};AccountName={account};AccountKey={key};BlobEndpoint={url};")
+        format!("DefaultEndpointsProtocol=https;AccountName={account};AccountKey={key};BlobEndpoint={url};")
     }
 
     /// A query string, without `?`, that reads and lists one container for a day.
@@ -82,10 +70,6 @@ impl Azurite {
     /// The blob must not be leased.
     pub fn put_blob(&self, path: &str, content: impl Into<Vec<u8>>) {
         self.send("PUT", path, None, &[("x-ms-blob-type", "BlockBlob")], content.into());
-    }
-
-    pub fn remove_blob(&self, path: &str) {
-        self.send("DELETE", path, None, &[], Vec::new());
     }
 
     /// Takes an infinite lease and sets the metadata, as Terraform's lock does.

@@ -38,7 +38,7 @@ impl KubeApiServer {
         };
 
         let [clients, peers] = [free_port(), free_port()].map(|port| format!("http://127.0.0.1:{port}"));
-        let mut etcd = Process::spawn(
+        let etcd = Process::spawn(
             command("etcd")
                 .args(["--data-dir=etcd", "--listen-client-urls", &clients, "--advertise-client-urls", &clients])
                 .args(["--listen-peer-urls", &peers, "--initial-advertise-peer-urls", &peers])
@@ -60,7 +60,7 @@ impl KubeApiServer {
                 .args(["--token-auth-file=tokens.csv", "--authorization-mode=RBAC"]),
         );
         let client = Client::new(Some(&folder.path().join("ca.pem")));
-        let mut kube = Self { server, _etcd: etcd, url, client, folder };
+        let kube = Self { server, _etcd: etcd, url, client, folder };
         let bearer = format!("Bearer {}", Self::ADMIN_TOKEN);
         kube.server.wait_until(|| {
             ["/readyz", "/api/v1/namespaces/default/services/kubernetes"].iter().all(|path| {
@@ -97,25 +97,16 @@ impl KubeApiServer {
     }
 
     pub fn get(&self, path: &str) -> Value {
-        self.send("GET", path, "application/json", String::new())
+        self.send("GET", path, String::new())
     }
 
     pub fn post(&self, path: &str, body: &Value) -> Value {
-        self.send("POST", path, "application/json", body.to_string())
+        self.send("POST", path, body.to_string())
     }
 
-    /// A merge patch; on `.../status`, the way to give a Service its address.
-    pub fn patch(&self, path: &str, patch: &Value) -> Value {
-        self.send("PATCH", path, "application/merge-patch+json", patch.to_string())
-    }
-
-    pub fn delete(&self, path: &str) -> Value {
-        self.send("DELETE", path, "application/json", String::new())
-    }
-
-    fn send(&self, method: &str, path: &str, content_type: &str, body: String) -> Value {
+    fn send(&self, method: &str, path: &str, body: String) -> Value {
         let bearer = format!("Bearer {}", Self::ADMIN_TOKEN);
-        let headers = [("authorization", bearer.as_str()), ("content-type", content_type)];
+        let headers = [("authorization", bearer.as_str()), ("content-type", "application/json")];
         let reply = self.client.send(method, &format!("{}{path}", self.url), &headers, body).unwrap();
         assert!(reply.status < 300, "{method} {path} answered {}: {}", reply.status, reply.text());
         reply.value()

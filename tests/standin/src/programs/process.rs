@@ -30,7 +30,7 @@ impl Process {
     }
 
     /// Polls `ready`, and panics with the program's output if it exits or takes too long.
-    pub fn wait_until(&mut self, mut ready: impl FnMut() -> bool) {
+    pub fn wait_until(&self, mut ready: impl FnMut() -> bool) {
         self.poll(|| ready().then_some(()));
     }
 

@@ -20,7 +20,7 @@ provider "azurerm" {
 }
 "#;
 
-/// Every method but [`Self::command`] and [`Self::try_run`] panics with the program's output when it fails.
+/// Every method but [`Self::command`] panics with the program's output when it fails.
 pub struct Terraform {
     program: PathBuf,
     azure: Handle,
@@ -99,29 +99,19 @@ impl Terraform {
         command
     }
 
-    /// Its stdout; on failure, both streams and the routes that the stand-in lacked.
-    pub fn try_run(&self, args: &[&str]) -> Result<String, String> {
+    /// Gives its stdout.
+    pub fn run(&self, args: &[&str]) -> String {
         let plain =
             ["init", "validate", "plan", "apply", "import"].map(|verb| (format!("TF_CLI_ARGS_{verb}"), "-no-color"));
         let output = self.command().args(args).envs(plain).output().unwrap();
         let (stdout, stderr) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
-        if output.status.success() {
-            return Ok(stdout.into_owned());
-        }
-        Err(format!("{stdout}\n{stderr}\nUnknown routes: {:#?}", self.azure.unknown_routes()))
-    }
-
-    pub fn run(&self, args: &[&str]) -> String {
-        self.try_run(args).unwrap_or_else(|output| panic!("{} {args:?} failed:\n{output}", self.program.display()))
+        let (program, routes) = (self.program.display(), self.azure.unknown_routes());
+        assert!(output.status.success(), "{program} {args:?} failed:\n{stdout}\n{stderr}\nUnknown routes: {routes:#?}");
+        stdout.into_owned()
     }
 
     pub fn init(&self) -> &Self {
         self.run(&["init"]);
-        self
-    }
-
-    pub fn validate(&self) -> &Self {
-        self.run(&["validate"]);
         self
     }
 

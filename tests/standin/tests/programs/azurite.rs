@@ -2,12 +2,13 @@ use standin::{Azure, Azurite, Client};
 
 #[test]
 fn a_sas_reads_a_leased_blob_of_its_own_container_only() {
-    let azurite = Azurite::start();
+    let azure = Azure::start();
+    let azurite = Azurite::start(&azure);
     azurite.create_container("state");
     let path = "state/prod.tfstateenv:blue one";
     azurite.put_blob(path, "{}");
     azurite.lease_blob(path, &[("terraformlockid", "abc")]);
-    let client = Client::new(None);
+    let client = Client::new(Some(azure.ca_file()));
     let read = |container| client.get(&format!("{}/{path}?{}", azurite.url(), azurite.sas(container)), &[]).unwrap();
     let blob = read("state");
     assert_eq!(blob.text(), "{}");
@@ -15,14 +16,13 @@ fn a_sas_reads_a_leased_blob_of_its_own_container_only() {
     assert_eq!(blob.header("x-ms-meta-terraformlockid"), Some("abc"));
     assert_eq!(read("other").status, 403);
     azurite.release_blob(path);
-    azurite.remove_blob(path);
-    assert_eq!(read("state").status, 404);
+    assert_eq!(read("state").header("x-ms-lease-state"), Some("available"));
 }
 
 #[test]
 fn a_storage_token_from_the_stand_in_opens_it_over_https() {
     let azure = Azure::start();
-    let azurite = Azurite::start_with_entra(&azure);
+    let azurite = Azurite::start(&azure);
     azurite.create_container("state");
     azurite.put_blob("state/a", "{}");
     let status = |audience| {

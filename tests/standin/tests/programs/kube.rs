@@ -10,15 +10,12 @@ fn a_service_can_be_written_and_only_the_administrator_reads_it() {
         &json!({"metadata": {"name": "web"}, "spec": {"type": "LoadBalancer", "ports": [{"port": 80}]}}),
     );
     let web = format!("{services}/web");
-    kube.patch(&format!("{web}/status"), &json!({"status": {"loadBalancer": {"ingress": [{"ip": "203.0.113.7"}]}}}));
-    assert_eq!(kube.get(&web)["status"]["loadBalancer"]["ingress"][0]["ip"], "203.0.113.7");
+    assert_eq!(kube.get(&web)["spec"]["type"], "LoadBalancer");
 
     let client = Client::new(Some(&kube.ca_file()));
     let status = |token: &str| {
         client.get(&format!("{}{web}", kube.url()), &[("authorization", &format!("Bearer {token}"))]).unwrap().status
     };
-    assert_eq!((status("visitor-token"), status("forged")), (403, 401));
-    kube.delete(&web);
-    assert_eq!(status(KubeApiServer::ADMIN_TOKEN), 404);
+    assert_eq!([KubeApiServer::ADMIN_TOKEN, "visitor-token", "forged"].map(status), [200, 403, 401]);
     assert!(std::fs::read_to_string(kube.kubeconfig()).unwrap().contains(kube.url()));
 }

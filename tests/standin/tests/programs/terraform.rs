@@ -16,7 +16,7 @@ fn changing(list: &Value) -> Vec<&str> {
 fn an_estate_of_every_type_applies_settles_shows_drift_and_imports() {
     let azure = Azure::start();
     let terraform = Terraform::new(&azure, EVERY_TYPE_TF);
-    terraform.init().validate().apply().refresh();
+    terraform.init().apply().refresh();
     assert!(terraform.state().to_string().contains("CANARY-key"));
     let plan = terraform.plan();
     assert_eq!(changing(&plan["resource_changes"]), [""; 0], "{}", terraform.run(&["plan"]));

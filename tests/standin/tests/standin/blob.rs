@@ -34,8 +34,7 @@ fn conditions_follow_the_etag() {
     azure.put_blob("acct/state/a b", "two");
     assert_eq!(send(&azure, "GET", blob, &[("if-none-match", etag)]).text(), "two");
     assert_eq!(send(&azure, "GET", blob, &[("if-match", etag)]).status, 412);
-    azure.remove_blob("acct/state/a b");
-    assert!(send(&azure, "GET", blob, &[]).text().contains("<Code>BlobNotFound</Code>"));
+    assert!(send(&azure, "GET", "state/absent?sig=x", &[]).text().contains("<Code>BlobNotFound</Code>"));
 }
 
 #[test]

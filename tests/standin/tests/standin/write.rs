@@ -38,6 +38,6 @@ fn a_cluster_brings_its_node_group_and_takes_it_away() {
     let outbound = outbound["id"].as_str().unwrap();
     let frontend = azure.get(outbound).unwrap()["properties"]["ipConfiguration"]["id"].to_string();
     assert!(frontend.contains("/MC_rg_aks_westeurope/providers/Microsoft.Network/loadBalancers/kubernetes/"));
-    azure.delete(&id);
+    assert_eq!(call(&azure, "DELETE", &url(&azure, &id), "").status, 202);
     assert_eq!(azure.get(outbound), None);
 }

@@ -23,11 +23,6 @@ impl Handle {
         let id = Id::new(text(&body["id"]));
         self.arm_mut().deploy(&id, body)
     }
-
-    /// Deletes as a DELETE would: back-references and a cluster's node group go too.
-    pub fn delete(&self, id: &str) {
-        assert!(self.arm_mut().delete(&Id::new(id)), "there is no {id} to delete");
-    }
 }
 
 impl Arm {
