@@ -11,17 +11,14 @@ use flate2::{Compression, write::GzEncoder};
 use serde_json::json;
 use standin::{Azdrift, Azure, Estate, Reply, Report, Run, ids};
 
-const FILES: [&str; 5] = ["scan", "--state", "main.tfstate", "--live", "azure.json"];
+use crate::support::*;
+
+const SCAN: [&str; 5] = ["scan", "--state", "main.tfstate", "--live", "azure.json"];
 
 fn capped() -> Azdrift {
     let mut azdrift = crate::azdrift().env("TOKIO_WORKER_THREADS", "2");
     azdrift.set_shell(Some("ulimit -d 524288")).write_estate(&Estate::healthy());
     azdrift
-}
-
-#[track_caller]
-fn assert_refused(run: &Run, words: &str) {
-    assert!(run.code == 1 && run.stderr.contains(words), "exit {} without `{words}`:\n{}", run.code, run.stderr);
 }
 
 /// As a tree, this would take 1.3 GB.
@@ -39,7 +36,7 @@ fn state_with(attribute: &str, value: &str) -> String {
 fn a_state_over_a_gibibyte_is_refused_unread() {
     let azdrift = capped();
     std::fs::File::create(azdrift.folder().join("main.tfstate")).unwrap().set_len((1 << 30) + 1).unwrap();
-    assert_refused(&azdrift.run(&FILES), "limit of 1024 MiB");
+    assert_refused(&azdrift.run(&SCAN), &["limit of 1024 MiB"]);
 }
 
 #[test]
@@ -51,7 +48,7 @@ fn an_endless_string_on_standard_input_is_refused() {
         std::io::copy(&mut std::io::repeat(b'a'), &mut writer)
     });
     let mut scan = azdrift.command(&["scan", "--state", "-", "--live", "azure.json"]);
-    assert_refused(&Run::of(scan.stdin(Stdio::from(reader))), "limit of 64 MiB");
+    assert_refused(&Run::of(scan.stdin(Stdio::from(reader))), &["limit of 64 MiB"]);
 }
 
 #[test]
@@ -63,9 +60,9 @@ fn a_giant_attribute_or_deep_nesting_is_refused() {
         ("skipped", nested(1_000_000), "limit of 1000 levels"),
         ("tags", nested(200), "recursion limit"),
     ] {
-        assert_refused(&azdrift.write("main.tfstate", state_with(attribute, &value)).run(&FILES), words);
+        assert_refused(&azdrift.write("main.tfstate", state_with(attribute, &value)).run(&SCAN), &[words]);
     }
-    assert_eq!(azdrift.write("main.tfstate", state_with("skipped", &nested(900))).run(&FILES).code, 0);
+    assert_eq!(azdrift.write("main.tfstate", state_with("skipped", &nested(900))).run(&SCAN).code, 0);
 }
 
 #[test]
@@ -75,7 +72,7 @@ fn a_giant_item_of_a_live_file_a_plan_or_a_list_of_services_is_refused() {
     azdrift.write("services", format!(r#"{{"items": [{giant}]}}"#));
     let report = azdrift.scan_estate(&Estate::healthy(), &["--plan", "giant", "--kube", "aks=services"]);
     assert_eq!(report.unknown(), ["too_large aks", "too_large giant"]);
-    assert_refused(&azdrift.write("azure.json", format!("[{giant}]")).run(&FILES), "limit of 1,000,000 values");
+    assert_refused(&azdrift.write("azure.json", format!("[{giant}]")).run(&SCAN), &["limit of 1,000,000 values"]);
 }
 
 #[test]
@@ -91,7 +88,7 @@ fn a_yaml_alias_bomb_or_a_huge_configuration_is_refused() {
     ] {
         assert_refused(
             &capped().write("config", text).run(&["check-config", "--config", "config", "--state", "-"]),
-            words,
+            &[words],
         );
     }
 }
@@ -103,20 +100,16 @@ fn deeply_nested_hcl_is_refused_and_less_deep_is_read() {
             let text = format!("locals {{\n a = {}1{}\n}}\n", open.repeat(depth), close.repeat(depth));
             capped().write("main.tf", text).run(&["ignore-changes", "."])
         };
-        assert_refused(&convert(100_000), "expected at most");
+        assert_refused(&convert(100_000), &["expected at most"]);
         assert_eq!(convert(30).code, 0, "{open}");
     }
 }
 
 /// Scans with one path answered by `answer`. The stand-in is also the cluster's API server.
-fn scan_with(path: &'static str, answer: Reply) -> Report {
-    let azure = Azure::start();
-    azure.load(Estate::healthy().bodies);
-    azure.intercept(move |request, reply| match request {
-        _ if request.path_ends_with(path) => answer.clone(),
-        _ if request.path == "/api/v1/services" => Reply::json(200, &json!({"items": []})),
-        _ => reply(),
-    });
+fn scan_with(path: &str, answer: Reply) -> Report {
+    let azure = Azure::holding(&Estate::healthy());
+    azure.reply_to("/api/v1/services", Reply::json(200, &json!({"items": []})));
+    azure.reply_to(path, answer);
     let access = json!({"cluster": "aks", "entra": true, "server": azure.url(), "ca_file": azure.ca_file()});
     let config = json!({"states": ["main.tfstate"], "azure": {"retries": 0}, "kubernetes": {"clusters": [access]}});
     capped().against(&azure).write("config", config.to_string()).scan(&["--config", "config"])

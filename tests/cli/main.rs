@@ -1,26 +1,18 @@
 //! The real binary, run as its users run it. These tests need no outside program or file.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "a test's helpers fail by panicking")]
 
-mod advice;
 mod aks;
-mod attribution;
-mod azapi;
-mod baseline;
-mod demo;
+mod daemon;
 mod faults;
 mod first_contact;
-mod formats;
 mod history;
 mod limits;
-mod maintenance;
-mod metrics;
-mod notify;
+mod output;
 mod permissions;
 mod pipeline;
 mod scale;
 mod subscriptions;
-mod systemd;
-mod web;
+mod support;
 
 use standin::Azdrift;
 

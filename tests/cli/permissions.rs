@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 use standin::ids::{self, GROUP};
-use standin::{Azure, Estate, Reply, Request, SUBSCRIPTION, guid};
+use standin::{Azure, Estate, Request, SUBSCRIPTION, guid};
 
 use crate::azdrift;
+use crate::support::*;
 
 /// Stands for the module's `other_types`.
 const OTHER_TYPE: &str = "Microsoft.KeyVault/vaults";
@@ -79,8 +80,8 @@ fn estate_that_needs_every_request() -> Estate {
 
 #[test]
 fn the_custom_role_grants_every_request_and_nothing_else() {
-    let (estate, azure) = (estate_that_needs_every_request(), Azure::start());
-    azure.load(estate.bodies.clone());
+    let estate = estate_that_needs_every_request();
+    let azure = Azure::holding(&estate);
     azure.put_blob("account/states/main.tfstate", estate.state());
     let azdrift = azdrift().against(&azure);
     let states = format!("{}/account/states", azure.url());
@@ -107,13 +108,10 @@ fn the_custom_role_grants_every_request_and_nothing_else() {
 
 #[test]
 fn a_type_that_the_role_cannot_read_is_unknown_and_not_missing() {
-    let (mut estate, azure) = (Estate::healthy(), Azure::start());
+    let mut estate = Estate::healthy();
     estate.declare("azurerm_key_vault.main", vault_record()).add(&vault(), json!({"properties": {}}));
-    azure.load(estate.bodies.clone());
+    let (azure, azdrift) = served(&estate, "");
     azure.hide(&vault());
-    azure.intercept(|request, next| {
-        if request.path_ends_with(&vault()) { Reply::arm_error(403, "AuthorizationFailed", "No.") } else { next() }
-    });
-    let report = azdrift().against(&azure).write_estate(&estate).scan(&["--state", "main.tfstate"]);
+    let report = azdrift.scan(&CONFIG);
     assert_eq!((report.code, report.findings(), report.unknown()), (3, vec![], vec!["forbidden vault".to_owned()]));
 }

@@ -3,7 +3,9 @@
 use std::process::Command;
 
 use serde_json::json;
-use standin::{Azdrift, Azure, Estate, Reply, tools};
+use standin::{Azure, Estate, Reply, tools};
+
+use crate::support::azdrift;
 
 const DRIFT: [&str; 1] = ["warning changed apps max_count"];
 const YEAR: i64 = 365 * 24 * 3600;
@@ -12,13 +14,12 @@ const YEAR: i64 = 365 * 24 * 3600;
 fn a_clock_jump_invents_nothing_loses_nothing_and_stops_no_scan() {
     let mut estate = Estate::healthy();
     estate.pool("apps")["maxCount"] = json!(9);
-    let azure = Azure::start();
-    azure.load(estate.bodies.clone());
+    let azure = Azure::holding(&estate);
     azure.put_blob("acct/state/aks", estate.state());
 
     let mut library = Command::new(tools::program("faketime"));
     let library = library.args(["-m", "-f", "+0", "sh", "-c", "echo \"$LD_PRELOAD\""]).output().unwrap().stdout;
-    let azdrift = Azdrift::new(env!("CARGO_BIN_EXE_azdrift"))
+    let azdrift = azdrift()
         .against(&azure)
         .env("LD_PRELOAD", String::from_utf8(library).unwrap().trim())
         .env("FAKETIME_TIMESTAMP_FILE", "clock")

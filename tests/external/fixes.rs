@@ -1,16 +1,12 @@
-//! Real Terraform judges the blocks that azdrift writes, and promtool its textfile.
+//! Real Terraform judges the blocks that azdrift writes.
 
 use std::collections::BTreeSet;
-use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use serde_json::{Value, json};
-use standin::{Azdrift, Azure, EVERY_TYPE_TF, Estate, Report, Run, SUBSCRIPTION, Terraform, tools};
+use standin::{Azure, EVERY_TYPE_TF, Estate, Report, Run, SUBSCRIPTION, Terraform, tools};
 
-fn azdrift() -> Azdrift {
-    Azdrift::new(env!("CARGO_BIN_EXE_azdrift"))
-}
+use crate::support::azdrift;
 
 fn id(rest: &str) -> String {
     format!("/subscriptions/{SUBSCRIPTION}/resourceGroups/rg-estate/providers/{rest}")
@@ -188,14 +184,4 @@ fn every_block_for_every_scenario_and_recorded_reply_validates() {
     let faults: BTreeSet<_> =
         faults.map(|fault| format!("{} {} {}", fault["summary"], fault["detail"], fault["snippet"]["code"])).collect();
     assert!(faults.is_empty() && verdict["valid"] == true, "{faults:#?}");
-}
-
-#[test]
-fn promtool_accepts_the_textfile() {
-    let azdrift = azdrift();
-    let text = azdrift.run(&["demo", "--format", "prometheus"]).stdout;
-    assert!(text.contains("\nazdrift_last_scan_timestamp_seconds ") && text.contains("\nazdrift_findings{"), "{text}");
-    let file = File::open(azdrift.write("demo.prom", text).folder().join("demo.prom")).unwrap();
-    let check = Run::of(Command::new(tools::program("promtool")).args(["check", "metrics"]).stdin(file));
-    assert_eq!(check.code, 0, "{}{}", check.stdout, check.stderr);
 }

@@ -1,7 +1,9 @@
 //! Reads Services from a real kube-apiserver.
 
 use serde_json::{Value, json};
-use standin::{Azdrift, Azure, Estate, KubeApiServer, Reply, ids};
+use standin::{Azure, Estate, KubeApiServer, Reply, ids};
+
+use crate::support::azdrift;
 
 const READER: &str = "CANARY-reader";
 const NOBODY: &str = "CANARY-nobody";
@@ -40,7 +42,7 @@ fn a_real_api_server_proves_a_leak_and_each_failure_costs_only_that_proof() {
     });
     let scan = |mut access: Value| {
         access["cluster"] = "aks".into();
-        let azdrift = Azdrift::new(env!("CARGO_BIN_EXE_azdrift")).against(&azure);
+        let azdrift = azdrift().against(&azure);
         azdrift.write("config", json!({"kubernetes": {"clusters": [access]}}).to_string());
         azdrift.scan_estate(&estate, &["--config", "config"])
     };

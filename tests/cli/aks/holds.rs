@@ -8,11 +8,9 @@ use super::fixtures::*;
 use crate::azdrift;
 
 const BLOB: &str = "account/states/main.tfstate";
-const EVERY_SECOND: [&str; 2] = ["--schedule", "* * * * * *"];
 
 fn watch_locked(estate: &Estate, lock: &str) -> (Azure, Azdrift, Daemon) {
-    let azure = Azure::start();
-    azure.load(estate.bodies.clone());
+    let azure = Azure::holding(estate);
     azure.put_blob(BLOB, estate.state());
     azure.lease_blob(BLOB, &[("terraformlockid", &BASE64_STANDARD.encode(lock))]);
     let azdrift = azdrift().against(&azure);
@@ -27,13 +25,12 @@ fn a_rotations_pool_is_expected_during_the_apply_and_a_leftover_after_it() {
     let (azure, _azdrift, daemon) = watch_locked(&estate, "");
     assert_only_expected(&daemon.report(), &["extra_node_pool appstmp"]);
     azure.release_blob(BLOB);
-    assert_says(daemon.next_report().evidence("extra_node_pool"), "left by a rotation");
+    assert_has(daemon.next_report().evidence("extra_node_pool"), &["left by a rotation"]);
 }
 
 #[test]
 fn a_lock_holds_new_findings_until_it_is_stale() {
-    let mut estate = Estate::healthy();
-    estate.pool("apps")["maxCount"] = 9.into();
+    let estate = drifted();
     let (_azure, _azdrift, daemon) = watch_locked(&estate, "");
     assert_only_expected(&daemon.report(), &["changed apps max_count"]);
     let (_azure, _azdrift, daemon) =

@@ -53,7 +53,7 @@ fn all_mutes_every_change_but_neither_a_deletion_nor_a_lost_binding() {
 
 #[test]
 fn azapi_paths_are_followed_through_local_and_installed_modules() {
-    let (mut estate, azdrift) = (super::azapi::verified_modules(), azdrift());
+    let (mut estate, azdrift) = (super::azapi_modules::verified_modules(), azdrift());
     estate.resources.iter_mut().for_each(|resource| resource["module"] = r#"module.site["eu"].module.aks"#.into());
     estate.pool("system")["vmSize"] = "Standard_B2s".into();
     estate.pool("apps")["maxCount"] = 9.into();
@@ -63,7 +63,7 @@ fn azapi_paths_are_followed_through_local_and_installed_modules() {
         .write("site/main.tf", r#"module "aks" { source = "Azure/aks/azurerm" }"#);
     let run = azdrift.run(&["ignore-changes", "tf"]);
     assert_eq!(run.code, 3);
-    assert_says(&run.stderr, "module.site.module.aks");
+    assert_has(&run.stderr, &["module.site.module.aks"]);
 
     let manifest = json!({"Modules": [{"Key": "site.aks", "Dir": ".terraform/modules/site.aks"}]});
     azdrift
@@ -127,6 +127,6 @@ fn bad_configuration_is_an_error_that_names_the_place_and_quotes_nothing() {
     ] {
         let run = azdrift().write(file, content).run(&["ignore-changes", "tf"]);
         assert_eq!(run.code, 1);
-        assert_says(&run.stderr, cause);
+        assert_has(&run.stderr, &[cause]);
     }
 }

@@ -1,10 +1,12 @@
 //! What the comparison makes of an AKS estate, broken one thing at a time.
 
-mod azapi;
+mod azapi_bodies;
+mod azapi_modules;
 mod field_reports;
 mod fixtures;
 mod holds;
 mod ignore_changes;
+mod maintenance;
 mod orphans;
 mod records;
 mod roles;

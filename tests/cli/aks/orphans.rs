@@ -1,5 +1,5 @@
 use serde_json::json;
-use standin::{Estate, ids};
+use standin::{Estate, NETWORK_CONTRIBUTOR, ids};
 
 use super::fixtures::*;
 
@@ -20,8 +20,8 @@ fn an_ingress_load_balancer_that_aks_never_adopted_explains_the_three_addresses(
     expose(&mut estate, 1);
     let report = scan(&estate);
     assert_eq!(report.findings(), ["warning orphaned_load_balancer lb", "warning orphaned_public_ip ingress"]);
-    assert_says(report.evidence("orphaned_load_balancer"), "AKS never adopts");
-    assert_says(report.evidence("orphaned_public_ip"), "no Service can take it");
+    assert_has(report.evidence("orphaned_load_balancer"), &["AKS never adopts"]);
+    assert_has(report.evidence("orphaned_public_ip"), &["no Service can take it"]);
     assert!(!report.evidence("orphaned_public_ip").contains(':'));
 }
 
@@ -128,7 +128,7 @@ fn ownership_follows_each_address_to_what_holds_it() {
     }
     assert_eq!(ownership(&report, "outbound"), "aks in_use");
     assert_eq!(ownership(&report, &generated_address(1)), "kubernetes_service in_use");
-    assert_says(&report.json["ownership"].to_string(), r#"for the cluster `aks`.","The Service `web/s1` uses"#);
+    assert_has(&report.json["ownership"].to_string(), &[r#"for the cluster `aks`.","The Service `web/s1` uses"#]);
 }
 
 #[test]

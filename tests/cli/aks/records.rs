@@ -132,8 +132,8 @@ fn a_pending_replacement_names_its_cause_without_the_false_to_null_noise() {
     }}]});
     let report = scan_with(&Estate::healthy(), "--plan", "extra", &plan);
     assert_eq!(report.findings(), ["critical pending_replacement apps vnet_subnet_id"]);
-    assert_says(report.evidence("pending_replacement"), "omits `vnet_subnet_id`");
+    assert_has(report.evidence("pending_replacement"), &["omits `vnet_subnet_id`"]);
     plan["resource_changes"][0]["change"]["after_unknown"] = json!({"vnet_subnet_id": true});
     let report = scan_with(&Estate::healthy(), "--plan", "extra", &plan);
-    assert_says(report.evidence("pending_replacement"), "known only after the apply");
+    assert_has(report.evidence("pending_replacement"), &["known only after the apply"]);
 }

@@ -1,16 +1,14 @@
 use serde_json::json;
-use standin::{Azure, Estate, Reply, Report, SUBSCRIPTION, ids};
+use standin::{Azure, Estate, NETWORK_CONTRIBUTOR, Report, SUBSCRIPTION, ids};
 
 use super::fixtures::*;
-use crate::azdrift;
 
 const MISSING: [&str; 1] = ["warning missing_role aks"];
 
 fn over_http(estate: &Estate, prepare: impl FnOnce(&Azure)) -> Report {
-    let azure = Azure::start();
-    azure.load(estate.bodies.clone());
+    let (azure, azdrift) = served(estate, "");
     prepare(&azure);
-    azdrift().against(&azure).write_estate(estate).scan(&["--state", "main.tfstate"])
+    azdrift.scan(&CONFIG)
 }
 
 #[test]
@@ -52,7 +50,7 @@ fn a_groups_role_counts_only_for_its_members_and_is_unknown_from_files() {
 fn a_role_given_to_the_kubelet_is_named_as_the_mix_up() {
     let mut estate = with_identities();
     assign(&mut estate, KUBELET, NETWORK_CONTRIBUTOR, &ids::subnet("nodes"));
-    assert_says(scan(&estate).evidence("missing_role"), "kubelet identity instead");
+    assert_has(scan(&estate).evidence("missing_role"), &["kubelet identity instead"]);
 }
 
 #[test]
@@ -60,22 +58,14 @@ fn auto_provisioning_needs_the_role_on_the_whole_network() {
     let mut estate = with_identities();
     cluster(&mut estate)["nodeProvisioningProfile"] = json!({"mode": "Auto"});
     assign(&mut estate, IDENTITY, NETWORK_CONTRIBUTOR, &ids::subnet("nodes"));
-    assert_says(scan(&estate).evidence("missing_role"), "on the virtual network");
+    assert_has(scan(&estate).evidence("missing_role"), &["on the virtual network"]);
     assign(&mut estate, IDENTITY, NETWORK_CONTRIBUTOR, &network("virtualNetworks/vnet"));
     assert_eq!(scan(&estate).findings(), ["info autoscaler_conflict aks"]);
 }
 
 #[test]
 fn roles_that_cannot_be_read_are_unknown_and_roles_that_were_not_given_are_nothing() {
-    let report = over_http(&with_identities(), |azure| {
-        azure.intercept(|request, reply| {
-            if request.path_ends_with("/roleAssignments") {
-                Reply::arm_error(403, "AuthorizationFailed", "no")
-            } else {
-                reply()
-            }
-        });
-    });
+    let report = over_http(&with_identities(), |azure| azure.forbid("/roleAssignments"));
     assert_eq!((report.unknown(), report.code), (vec!["forbidden aks".to_owned()], 3));
     scan(&with_identities()).assert_clean();
 }

@@ -1,13 +1,6 @@
 use serde_json::json;
-use standin::Estate;
 
 use super::fixtures::*;
-
-fn drifted() -> Estate {
-    let mut estate = Estate::healthy();
-    estate.pool("apps")["maxCount"] = 9.into();
-    estate
-}
 
 #[test]
 fn each_selector_mutes_what_it_matches_and_is_listed_as_unused_otherwise() {

@@ -115,6 +115,6 @@ fn a_cluster_needs_exactly_one_complete_source() {
             "s",
         ]);
         assert_eq!(run.code, 1);
-        assert_says(&run.stderr, cause);
+        assert_has(&run.stderr, &[cause]);
     }
 }

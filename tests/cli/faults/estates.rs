@@ -1,17 +1,17 @@
 //! The estates that faults are played on, each with its findings and what they rest on.
 
 use serde_json::{Value, json};
-use standin::ids::{self, GROUP, NODE_GROUP};
-use standin::{Estate, Handle, SUBSCRIPTION, guid};
+use standin::ids::{self, NODE_GROUP};
+use standin::{Estate, Handle, NETWORK_CONTRIBUTOR, SUBSCRIPTION, guid};
+
+use crate::support::{APPS, expose, leaked, network, service};
 
 pub const CONTAINER: &str = "acct/state";
 /// The state that an apply rewrites.
 pub const POOLS: &str = "pools";
 const HUB: &str = "/subscriptions/55555555-5555-4555-8555-555555555555/resourceGroups/hub";
-const APPS: &str = "azurerm_kubernetes_cluster_node_pool.apps";
 const IDENTITY: &str = "aaaaaaaa-0000-4000-8000-000000000001";
 const OPERATORS: &str = "aaaaaaaa-0000-4000-8000-000000000002";
-const NETWORK_CONTRIBUTOR: &str = "4d97b98b-1d4f-4787-a291-c67834d212e7";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Shape {
@@ -65,7 +65,8 @@ impl World {
             "principalId": OPERATORS, "principalType": "Group", "scope": vnet,
             "roleDefinitionId": format!("/subscriptions/{SUBSCRIPTION}/providers/Microsoft.Authorization/roleDefinitions/{NETWORK_CONTRIBUTOR}"),
         }}));
-        let services = (1..=3).map(|number| expose(&mut main, number)).collect();
+        (1..=3).for_each(|number| expose(&mut main, number));
+        let services = (1..=3).map(service).collect();
         main.add_pool("old", json!({})).declare("azurerm_kubernetes_cluster_node_pool.old", pool("old"));
         let pools = main.split_off(&[APPS, "azurerm_kubernetes_cluster_node_pool.old"]);
         let subnets =
@@ -112,7 +113,7 @@ impl World {
         self.expect("warning orphaned_public_ip forgotten", [State("aks")]);
         self.expect("critical subnet_binding nodes network_security_group_id", [State("subnets")]);
         self.expect("warning failed egress", [State("hub")]);
-        self.expect(&format!("warning orphaned_public_ip kubernetes-{}", frontend(3)), leak);
+        self.expect(&leaked(3), leak);
     }
 
     fn delete(&mut self) {
@@ -180,10 +181,6 @@ pub fn blob(state: &str) -> String {
     format!("{CONTAINER}/{state}")
 }
 
-fn network(path: &str) -> String {
-    ids::network(GROUP, path)
-}
-
 fn in_hub(path: &str) -> String {
     format!("{HUB}/providers/Microsoft.{path}")
 }
@@ -194,23 +191,4 @@ fn assignment() -> String {
 
 fn pool(name: &str) -> Value {
     json!({"id": ids::pool(name), "vm_size": "Standard_D4ds_v5", "node_count": 2})
-}
-
-fn frontend(number: u8) -> String {
-    format!("a{}", number.to_string().repeat(31))
-}
-
-/// Adds a Service's address and frontend to Azure, and returns the Service.
-fn expose(estate: &mut Estate, number: u8) -> Value {
-    let (name, ip) = (frontend(number), format!("203.0.113.{number}"));
-    let balancer = ids::network(NODE_GROUP, "loadBalancers/kubernetes");
-    let address = ids::network(NODE_GROUP, &format!("publicIPAddresses/kubernetes-{name}"));
-    let id = format!("{balancer}/frontendIPConfigurations/{name}");
-    estate.add_address(&address, json!({"ipAddress": ip, "ipConfiguration": {"id": id}}));
-    let body = json!({"id": id, "name": name, "properties": {"publicIPAddress": {"id": address}}});
-    estate.children(&balancer, "frontendIPConfigurations").push(body);
-    json!({
-        "metadata": {"namespace": "web", "name": format!("s{number}"), "uid": number.to_string().repeat(32)},
-        "spec": {"type": "LoadBalancer"}, "status": {"loadBalancer": {"ingress": [{"ip": ip}]}},
-    })
 }

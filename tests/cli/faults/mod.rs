@@ -7,7 +7,6 @@ mod schedule;
 mod stage;
 
 use std::panic::catch_unwind;
-use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, OnceLock};
 
@@ -17,9 +16,10 @@ use standin::{Daemon, Report, Run};
 use estates::{SHAPES, Shape, World};
 use invariant::Judge;
 use schedule::{Effect, Schedule, Subject};
-use stage::{CONFIG, Stage};
+use stage::Stage;
 
-const DATA: [&str; 2] = ["--data-dir", "data"];
+use crate::support::{CONFIG, DATA, assert_no_secret_in};
+
 /// A run mostly waits, for a timeout or for the daemon's next second.
 const RUNS_AT_ONCE: usize = 6;
 
@@ -198,11 +198,4 @@ fn scans(daemon: &Daemon) -> f64 {
 fn assert_holds(judge: &Judge, report: &Report) {
     let violations = judge.violations(report);
     assert!(violations.is_empty(), "{violations:?}\nunknown: {}", report.json["unknown"]);
-}
-
-fn assert_no_secret_in(folder: &Path) {
-    for entry in std::fs::read_dir(folder).into_iter().flatten() {
-        let path = entry.unwrap().path();
-        assert!(!String::from_utf8_lossy(&std::fs::read(&path).unwrap()).contains("CANARY"), "{}", path.display());
-    }
 }

@@ -8,8 +8,6 @@ use standin::{Azdrift, Azure, Delivery, Handle, Reply, Request};
 use super::estates::{CONTAINER, POOLS, World, blob};
 use super::schedule::{Effect, Fault, Schedule, Service};
 
-pub const CONFIG: [&str; 2] = ["--config", "azdrift.yaml"];
-
 pub struct Stage {
     pub azure: Azure,
     pub azdrift: Azdrift,

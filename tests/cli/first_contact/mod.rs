@@ -1,5 +1,6 @@
-//! What a newcomer meets: `init`, `doctor`, a company's proxy, the examples and the references.
+//! What a newcomer meets: `demo`, `init`, `doctor`, a company's proxy, the examples and the references.
 
+mod demo;
 mod doctor;
 mod init;
 mod manual;
@@ -8,24 +9,15 @@ mod proxy;
 use serde_json::json;
 use standin::{Azdrift, Azure, Estate, Run};
 
-const CONFIG: [&str; 2] = ["--config", "azdrift.yaml"];
+use crate::support::{CONFIG, DRIFT, assert_has, drifted};
+
 const BLOB: &str = "acct/state/aks.tfstate";
-const DRIFT: &str = "warning changed apps max_count";
 
 /// A stand-in with [`DRIFT`], and its state at [`BLOB`].
 fn served() -> (Azure, Azdrift) {
-    let mut estate = Estate::healthy();
-    estate.pool("apps")["maxCount"] = json!(9);
-    let azure = Azure::start();
-    azure.load(estate.bodies.clone());
+    let estate = drifted();
+    let azure = Azure::holding(&estate);
     azure.put_blob(BLOB, estate.state());
     let azdrift = crate::azdrift().against(&azure);
     (azure, azdrift)
-}
-
-#[track_caller]
-fn assert_has(text: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(text.contains(part), "no `{part}` in:\n{text}");
-    }
 }

@@ -1,23 +1,22 @@
+//! What outlives a scan: the past of each finding, its author, the baseline, and what was sent.
+
+mod attribution;
+mod baseline;
+mod notify;
 mod outcomes;
 mod storage;
 
 use serde_json::{Value, json};
-use standin::{Azdrift, Daemon, Estate, Report};
+use standin::{Azdrift, Daemon, Report};
 
-pub const EVERY_SECOND: [&str; 4] = ["--schedule", "* * * * * *", "--data-dir", "data"];
+use crate::support::{DATA, EVERY_SECOND, FILES};
 
 /// A daemon on the files that `write_estate` writes.
-pub fn watch(azdrift: &Azdrift, more: &[&str]) -> Daemon {
-    azdrift.daemon(&[&["--state", "main.tfstate", "--live", "azure.json"], &EVERY_SECOND[..], more].concat())
+fn watch(azdrift: &Azdrift, more: &[&str]) -> Daemon {
+    azdrift.daemon(&[&FILES[..], &EVERY_SECOND, &DATA, more].concat())
 }
 
-pub fn with_extra_pool() -> Estate {
-    let mut estate = Estate::healthy();
-    estate.add_pool("hotfix", json!({}));
-    estate
-}
-
-pub fn open_rule(name: &str, port: u16) -> Value {
+fn open_rule(name: &str, port: u16) -> Value {
     json!({"name": name, "properties": {
         "priority": 100 + port, "direction": "Inbound", "access": "Allow", "protocol": "Tcp", "sourcePortRange": "*",
         "sourceAddressPrefix": "*", "destinationAddressPrefix": "*", "destinationPortRange": port.to_string(),

@@ -1,11 +1,9 @@
 use serde_json::json;
-use standin::{Azure, Estate, Reply, Report, ids};
+use standin::{Estate, Report, ids};
 
-use super::{EVERY_SECOND, closed, open_rule, watch, with_extra_pool};
+use super::{closed, open_rule, watch};
 use crate::azdrift;
-
-const APPS: &str = "azurerm_kubernetes_cluster_node_pool.apps";
-const CLUSTER: &str = "azurerm_kubernetes_cluster.main";
+use crate::support::*;
 
 /// The report on `after`, by a daemon whose history ends with `before`.
 fn moving(before: &Estate, after: &Estate) -> Report {
@@ -14,21 +12,21 @@ fn moving(before: &Estate, after: &Estate) -> Report {
     watch(azdrift.write_estate(after), &[]).report()
 }
 
-fn drifted() -> Estate {
+fn drifted_every_way() -> Estate {
     let mut estate = with_extra_pool();
     estate.pool("apps")["maxCount"] = json!(9);
     estate.pool("system")["count"] = json!(3);
     estate.body(&ids::cluster())["tags"]["team"] = json!("other");
     estate.subnet("nodes")["networkSecurityGroup"].take();
     estate.children(&ids::network(ids::GROUP, "networkSecurityGroups/nsg"), "securityRules").push(open_rule("ssh", 22));
-    estate.declare("azurerm_public_ip.gone", json!({"id": ids::network(ids::GROUP, "publicIPAddresses/gone")}));
+    estate.declare("azurerm_public_ip.gone", json!({"id": address("gone")}));
     estate
 }
 
 #[test]
 fn what_is_put_back_in_azure_is_resolved() {
-    let mut repaired = Estate { bodies: Estate::healthy().bodies, ..drifted() };
-    repaired.add_address(&ids::network(ids::GROUP, "publicIPAddresses/gone"), json!({}));
+    let mut repaired = Estate { bodies: Estate::healthy().bodies, ..drifted_every_way() };
+    repaired.add_address(&address("gone"), json!({}));
     let expected = [
         "resolved changed aks",
         "resolved changed aks",
@@ -38,12 +36,12 @@ fn what_is_put_back_in_azure_is_resolved() {
         "resolved missing gone",
         "resolved subnet_binding nodes",
     ];
-    assert_eq!(closed(&moving(&drifted(), &repaired)), expected);
+    assert_eq!(closed(&moving(&drifted_every_way(), &repaired)), expected);
 }
 
 #[test]
 fn what_a_refresh_copies_into_state_is_absorbed_but_an_import_resolves() {
-    let mut refreshed = drifted();
+    let mut refreshed = drifted_every_way();
     refreshed.attributes(APPS)["max_count"] = json!(9);
     refreshed.attributes(CLUSTER)["default_node_pool"][0]["node_count"] = json!(3);
     refreshed.attributes(CLUSTER)["tags"]["team"] = json!("other");
@@ -59,14 +57,12 @@ fn what_a_refresh_copies_into_state_is_absorbed_but_an_import_resolves() {
         "absorbed subnet_binding nodes",
         "resolved extra_node_pool hotfix",
     ];
-    assert_eq!(closed(&moving(&drifted(), &refreshed)), expected);
+    assert_eq!(closed(&moving(&drifted_every_way(), &refreshed)), expected);
 }
 
 #[test]
 fn a_change_on_a_resource_that_is_then_deleted_is_not_called_resolved() {
-    let mut before = Estate::healthy();
-    before.pool("apps")["maxCount"] = json!(9);
-    assert_eq!(closed(&moving(&before, before.clone().remove(&ids::cluster()))), ["muted changed apps"]);
+    assert_eq!(closed(&moving(&drifted(), drifted().remove(&ids::cluster()))), ["muted changed apps"]);
 }
 
 #[test]
@@ -84,7 +80,7 @@ fn an_ignored_finding_and_one_that_left_the_scope_are_muted() {
 #[test]
 fn findings_stay_open_and_stale_when_their_state_is_unreadable_after_a_restart() {
     let azdrift = azdrift();
-    let before = watch(azdrift.write_estate(&drifted()), &[]).report();
+    let before = watch(azdrift.write_estate(&drifted_every_way()), &[]).report();
     let after = watch(azdrift.write("main.tfstate", "{"), &[]).report();
     assert_eq!((after.findings(), closed(&after)), (before.findings(), vec![]));
     assert!(after.list("findings").iter().all(|finding| finding["stale"] == true));
@@ -93,7 +89,7 @@ fn findings_stay_open_and_stale_when_their_state_is_unreadable_after_a_restart()
 #[test]
 fn a_state_that_stays_unreadable_keeps_only_what_it_might_explain() {
     let azdrift = azdrift();
-    let mut estate = drifted();
+    let mut estate = drifted_every_way();
     watch(azdrift.write_estate(&estate), &[]).report();
     estate.pool("apps")["maxCount"] = json!(5);
     let report = watch(azdrift.write_estate(&estate).write("bad.tfstate", "{"), &["--state", "bad.tfstate"]).report();
@@ -103,21 +99,15 @@ fn a_state_that_stays_unreadable_keeps_only_what_it_might_explain() {
 
 #[test]
 fn a_refused_list_keeps_its_own_findings_open_and_no_others() {
-    let (azure, mut estate) = (Azure::start(), with_extra_pool());
-    estate.add_address(&ids::network(ids::GROUP, "publicIPAddresses/idle"), json!({}));
+    let mut estate = with_extra_pool();
+    estate.add_address(&address("idle"), json!({}));
     estate.body(&ids::cluster())["identity"] = json!({"type": "SystemAssigned", "principalId": standin::OBJECT_ID});
-    azure.load(estate.bodies.clone());
-    let refuse = |list: &'static str| {
-        azure.intercept(move |request, ordinary| {
-            if request.path_ends_with(list) { Reply::arm_error(403, "AuthorizationFailed", "no") } else { ordinary() }
-        });
-    };
-    refuse("/roleAssignments");
-    let azdrift = azdrift().against(&azure);
-    let daemon = azdrift.write_estate(&estate).daemon(&[&["--state", "main.tfstate"], &EVERY_SECOND[..]].concat());
+    let (azure, azdrift) = served(&estate, "");
+    azure.forbid("/roleAssignments");
+    let daemon = azdrift.daemon(&[CONFIG, EVERY_SECOND, DATA].concat());
     assert_eq!(daemon.report().unknown(), ["forbidden aks"]);
 
-    refuse("/publicIPAddresses");
+    azure.forbid("/publicIPAddresses");
     azure.remove(&ids::pool("hotfix"));
     let report = daemon.next_report();
     assert_eq!(closed(&report), ["resolved extra_node_pool hotfix"]);

@@ -3,8 +3,9 @@ use std::fs;
 use rusqlite::Connection;
 use standin::{Azdrift, Estate, Run};
 
-use super::{EVERY_SECOND, closed, events, watch, with_extra_pool};
+use super::{closed, events, watch};
 use crate::azdrift;
+use crate::support::*;
 
 fn database(azdrift: &Azdrift) -> Connection {
     fs::create_dir_all(azdrift.folder().join("data")).unwrap();
@@ -12,7 +13,7 @@ fn database(azdrift: &Azdrift) -> Connection {
 }
 
 fn refused_start(azdrift: &Azdrift) -> String {
-    let run = Run::of(azdrift.command(&["run", "--demo", "--listen", "127.0.0.1:0"]).args(EVERY_SECOND));
+    let run = Run::of(azdrift.command(&["run", "--demo", "--listen", "127.0.0.1:0"]).args(DATA));
     assert_eq!(run.code, 1);
     run.stderr
 }
@@ -31,7 +32,7 @@ fn a_finding_keeps_its_past_through_kills() {
     let report = watch(azdrift.write_estate(&with_extra_pool()), &[]).report();
     assert_eq!(events(report.finding("extra_node_pool")), ["opened", "resolved", "reopened"]);
     assert!(closed(&report).is_empty());
-    assert!(!String::from_utf8_lossy(&fs::read(azdrift.folder().join("data/history.db")).unwrap()).contains("CANARY"));
+    assert_no_secret_in(&azdrift.folder().join("data"));
 }
 
 #[test]

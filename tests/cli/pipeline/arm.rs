@@ -5,6 +5,7 @@ use standin::{Reply, Request};
 
 use super::*;
 
+const ADDRESSES: &str = "/publicIPAddresses";
 const NO_RETRIES: &str = "azure: {retries: 0}";
 
 /// Besides [`DRIFT`], three reserved addresses that are in state and in Azure.
@@ -18,7 +19,7 @@ fn with_addresses() -> Estate {
 }
 
 fn lists_addresses(request: &Request) -> bool {
-    request.path_ends_with("/publicIPAddresses")
+    request.path_ends_with(ADDRESSES)
 }
 
 #[track_caller]
@@ -27,6 +28,13 @@ fn assert_only_addresses_lost(report: &Report, reason: &str) {
     let [lost] = report.list("unknown") else { panic!("{:?}", report.list("unknown")) };
     assert_eq!(lost["reason"], reason);
     assert!(lost["resource_type"].as_str().unwrap().eq_ignore_ascii_case("Microsoft.Network/publicIPAddresses"));
+}
+
+#[test]
+fn a_healthy_estate_is_clean_from_files_and_over_http() {
+    let (_azure, azdrift) = served(&Estate::healthy(), "");
+    azdrift.scan(&FILES).assert_clean();
+    azdrift.scan(&STATE).assert_clean();
 }
 
 #[test]
@@ -48,8 +56,7 @@ fn every_page_is_read_and_a_lost_one_makes_its_whole_list_unknown() {
 #[test]
 fn a_refused_type_is_unknown_and_the_rest_is_checked() {
     let (azure, azdrift) = served(&with_addresses(), "");
-    let refusal = Reply::arm_error(403, "AuthorizationFailed", "No.");
-    azure.intercept(move |request, reply| if lists_addresses(request) { refusal.clone() } else { reply() });
+    azure.forbid(ADDRESSES);
     assert_only_addresses_lost(&azdrift.scan(&CONFIG), "forbidden");
 }
 
@@ -65,7 +72,7 @@ fn a_throttled_request_is_repeated_no_sooner_than_it_was_told() {
         }
         reply()
     });
-    let daemon = azdrift.daemon(&[CONFIG, ["--schedule", "0 0 1 1 *"]].concat());
+    let daemon = azdrift.daemon(&[CONFIG, YEARLY].concat());
     daemon.report().assert_clean();
     assert_eq!(daemon.metric("azdrift_arm_throttled_total", &[]), Some(1.0));
     assert_eq!(daemon.metric("azdrift_arm_requests_total", &["outcome=\"throttled\""]), Some(1.0));
@@ -75,7 +82,7 @@ fn a_throttled_request_is_repeated_no_sooner_than_it_was_told() {
 fn a_request_that_hangs_ends_at_its_timeout_or_at_the_scans_deadline() {
     for limit in ["azure: {request_timeout: 5s, retries: 0}", "scan: {deadline: 8s}\nazure: {request_timeout: 1h}"] {
         let (azure, azdrift) = served(&drifted(), limit);
-        azure.intercept(|request, reply| if lists_addresses(request) { Reply::hang() } else { reply() });
+        azure.reply_to(ADDRESSES, Reply::hang());
         let report = azdrift.scan(&CONFIG);
         assert_eq!(report.findings(), [DRIFT], "{limit}");
         assert!(report.unknown().iter().all(|line| line.starts_with("timeout")), "{limit}: {:?}", report.unknown());
@@ -87,7 +94,7 @@ fn a_request_that_hangs_ends_at_its_timeout_or_at_the_scans_deadline() {
 fn a_list_that_hangs_until_the_deadline_does_not_cost_the_states_in_blob_storage() {
     let (azure, azdrift) = served(&drifted(), "");
     azure.put_blob("account/states/main.tfstate", drifted().state());
-    azure.intercept(|request, reply| if lists_addresses(request) { Reply::hang() } else { reply() });
+    azure.reply_to(ADDRESSES, Reply::hang());
     azdrift.write("azdrift.yaml", "scan: {deadline: 20s}\nazure: {request_timeout: 1h}");
     let report = azdrift.scan(&["--config", "azdrift.yaml", "--state", &format!("{}/account/states", azure.url())]);
     assert_eq!(report.findings(), [DRIFT]);
@@ -100,11 +107,7 @@ fn what_a_list_leaves_out_is_missing_only_after_arms_own_404() {
     estate.remove(&address("a")).remove(&address("c"));
     let (azure, azdrift) = served(&estate, NO_RETRIES);
     azure.hide(&address("b"));
-    azure.intercept(
-        |request, reply| {
-            if request.path_ends_with(&address("c")) { Reply::new(404).with_body("<html>") } else { reply() }
-        },
-    );
+    azure.reply_to(&address("c"), Reply::new(404).with_body("<html>"));
     let report = azdrift.scan(&CONFIG);
     assert_eq!(report.findings(), ["critical missing a", DRIFT]);
     assert_eq!(report.unknown(), ["bad_reply c", "forbidden b"]);
@@ -129,7 +132,7 @@ fn a_link_or_redirect_to_another_origin_is_not_followed() {
     for away in
         [Reply::json(200, &json!({"value": [], "nextLink": link})), Reply::new(307).with_header("location", &link)]
     {
-        azure.intercept(move |request, reply| if lists_addresses(request) { away.clone() } else { reply() });
+        azure.reply_to(ADDRESSES, away);
         assert_only_addresses_lost(&azdrift.scan(&CONFIG), "bad_reply");
     }
     assert_eq!(other.requests().len(), 0);

@@ -19,7 +19,7 @@ fn blob_names(report: &Report) -> Vec<&str> {
 #[test]
 fn a_url_names_a_key_with_its_workspaces_a_prefix_or_the_container() {
     let mut estate = drifted();
-    let pools = estate.split_off(&["azurerm_kubernetes_cluster_node_pool.apps"]);
+    let pools = estate.split_off(&[APPS]);
     let (azure, azdrift, container) = with_blob(&estate);
     azure.set_page_size(2);
     azure.put_blob("acct/state/aks.tfstateenv:prod", pools.state());
@@ -109,7 +109,7 @@ fn a_blob_is_downloaded_again_only_once_it_has_changed() {
     let daemon = azdrift.daemon(&[["--state", &container], EVERY_SECOND].concat());
     assert_eq!((daemon.next_report().findings(), downloads()), (vec![DRIFT.into()], 1));
 
-    estate.attributes("azurerm_kubernetes_cluster_node_pool.apps")["max_count"] = json!(9);
+    estate.attributes(APPS)["max_count"] = json!(9);
     azure.put_blob(BLOB, estate.state());
     daemon.next_report().assert_clean();
     assert_eq!(downloads(), 2);

@@ -1,5 +1,4 @@
 use std::collections::BTreeMap;
-use std::os::unix::fs::PermissionsExt;
 
 use standin::{CLIENT_ID, CLIENT_SECRET, TENANT};
 
@@ -48,11 +47,7 @@ fn the_azure_cli_lends_its_token_or_says_why_not() {
     let (azure, azdrift) = signed_out();
     let path = azdrift.folder().join("bin");
     let azdrift = azdrift.env("PATH", path.to_str().unwrap());
-    let scan_with = |script: &str| {
-        azdrift.write("bin/az", format!("#!/bin/sh\n{script}\n"));
-        std::fs::set_permissions(path.join("az"), PermissionsExt::from_mode(0o755)).unwrap();
-        azdrift.scan(&CONFIG)
-    };
+    let scan_with = |script: &str| azdrift.write_script("bin/az", script).scan(&CONFIG);
     let reply =
         json!({"accessToken": azure.token(azure.url()), "expires_on": 4_000_000_000_u64, "tokenType": "Bearer"});
     scan_with(&format!("[ \"$1 $2\" = 'account get-access-token' ] && echo '{reply}'")).assert_clean();

@@ -1,4 +1,4 @@
-use standin::{Reply, SUBSCRIPTION};
+use standin::SUBSCRIPTION;
 
 use super::*;
 use crate::azdrift;
@@ -21,10 +21,7 @@ fn a_snapshot_gives_the_findings_and_unknowns_of_the_scan_that_it_saved() {
     let (azure, azdrift) = served(&with_addresses(drifted(), &["gone", "hidden"]), "");
     assert_eq!((save(&azdrift, &[]), save(&azdrift, &["--state", "absent"])), (0, 3));
     azure.hide(&address("hidden"));
-    let refusal = Reply::arm_error(403, "AuthorizationFailed", "No.");
-    azure.intercept(
-        move |request, reply| if request.path_ends_with("/routeTables") { refusal.clone() } else { reply() },
-    );
+    azure.forbid("/routeTables");
     let direct = azdrift.scan(&CONFIG);
     assert_eq!(direct.findings(), ["critical missing gone", DRIFT]);
     assert_eq!(direct.unknown(), [format!("forbidden {SUBSCRIPTION}"), "forbidden hidden".into()]);

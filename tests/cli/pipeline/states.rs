@@ -6,8 +6,6 @@ use serde_json::{Value, json};
 use super::*;
 use crate::azdrift;
 
-const LIVE: [&str; 2] = ["--live", "azure.json"];
-
 /// As `terraform show -json` gives it, with everything in one module.
 fn shown(estate: &Estate) -> String {
     let resource = |raw: &Value| {
@@ -67,7 +65,7 @@ fn a_data_source_owns_nothing_and_a_deposed_instance_is_not_missing() {
 #[test]
 fn a_folder_gives_its_states_and_workspaces_but_no_backups_or_backend_notes() {
     let (azdrift, mut estate) = (azdrift(), drifted());
-    let pools = estate.split_off(&["azurerm_kubernetes_cluster_node_pool.apps"]);
+    let pools = estate.split_off(&[APPS]);
     azdrift.write_estate(&estate).write("aks/terraform.tfstate.d/prod/terraform.tfstate", pools.state());
     for clutter in ["main.tfstate.backup", ".terraform/terraform.tfstate", "main.tf"] {
         azdrift.write(clutter, "{");
@@ -101,7 +99,7 @@ fn a_bad_state_is_unknown_with_its_cause_and_what_it_may_hold_is_not_reported() 
         json!({"ipConfiguration": {"id": ids::network("rg", "networkInterfaces/n/ipConfigurations/c")}}),
     );
     estate.declare("azurerm_public_ip.vm", json!({"id": address("vm"), "token": "CANARY"}));
-    let good = estate.split_off(&["azurerm_kubernetes_cluster_node_pool.apps", "azurerm_public_ip.vm"]).state();
+    let good = estate.split_off(&[APPS, "azurerm_public_ip.vm"]).state();
     let checked = "warning changed aks default_node_pool.node_count";
     let alone = azdrift.scan_estate(&estate, &[]).findings();
     assert_eq!(alone, [checked, "warning extra_node_pool apps", "warning unmanaged vm"]);

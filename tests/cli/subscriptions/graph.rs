@@ -55,14 +55,11 @@ fn a_subscription_that_resource_graph_leaves_out_is_unknown() {
 
 #[test]
 fn a_refusal_or_a_cut_result_falls_back_to_arms_lists() {
-    let refusals: [fn() -> Reply; 2] = [
-        || Reply::arm_error(403, "AccessDenied", "no"),
-        || Reply::json(200, &json!({"data": [], "resultTruncated": "true"})),
-    ];
-    for refusal in refusals {
+    let cut = Reply::json(200, &json!({"data": [], "resultTruncated": "true"}));
+    for refusal in [Reply::arm_error(403, "AccessDenied", "no"), cut] {
         let (azure, azdrift) = deploy(&vec![Estate::healthy(); 2]);
         set_max_count(&azure, 1, 9);
-        azure.intercept(move |request, next| if request.path.contains("ResourceGraph") { refusal() } else { next() });
+        azure.reply_to("/Microsoft.ResourceGraph/resources", refusal);
         let report = azdrift.write("c.yaml", ALWAYS).scan(&["-c", "c.yaml"]);
         assert_eq!((report.findings(), report.unknown()), (vec!["warning changed apps max_count".into()], vec![]));
     }
@@ -100,7 +97,7 @@ fn a_management_group_names_the_subscriptions() {
         {"id": "/providers/Microsoft.Management/managementGroups/teams"},
         {"id": format!("/subscriptions/{}", subscription(1))},
     ]});
-    azure.intercept(move |request, next| if request.path == path { Reply::json(200, &descendants) } else { next() });
+    azure.reply_to(path, Reply::json(200, &descendants));
     assert_eq!(azdrift.scan(&["-c", "c.yaml"]).finding("extra_node_pool")["subscription"], subscription(1));
 
     azure.clear_intercepts();

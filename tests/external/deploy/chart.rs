@@ -3,9 +3,9 @@
 use std::process::Command;
 
 use serde_json::{Value, json};
-use standin::{Azdrift, CLIENT_ID, Run, TENANT, tools};
+use standin::{CLIENT_ID, Run, TENANT, tools};
 
-use super::{BINARY, deploy, read, succeed};
+use crate::support::{azdrift, deploy, read, succeed};
 
 pub fn least() -> Value {
     json!({
@@ -92,7 +92,7 @@ fn values_that_cannot_work_are_refused_by_name() {
 #[test]
 fn the_rendered_configuration_and_arguments_pass_check_config() {
     for values in [least(), everything()] {
-        let (objects, azdrift) = (render(&values), Azdrift::new(BINARY));
+        let (objects, azdrift) = (render(&values), azdrift());
         let config = object(&objects, "ConfigMap", "azdrift");
         azdrift.write("etc/azdrift/azdrift.yaml", config["data"]["azdrift.yaml"].as_str().unwrap());
         let args: Vec<String> = serde_json::from_value(pod(&objects)["spec"]["containers"][0]["args"].take()).unwrap();

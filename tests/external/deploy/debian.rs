@@ -6,7 +6,7 @@ use std::process::Command;
 
 use standin::{Azdrift, Azure, CLIENT_ID, CLIENT_SECRET, Daemon, Estate, Run, TENANT, tools};
 
-use super::{BINARY, deploy, read, succeed};
+use crate::support::{BINARY, azdrift, deploy, read, succeed};
 
 fn dpkg(root: &Path) -> Command {
     let mut dpkg = Command::new("dpkg");
@@ -69,7 +69,7 @@ fn the_unit_verifies_and_its_exposure_is_at_most_one_and_a_half() {
 
 #[test]
 fn the_units_command_signs_in_with_its_credential_file() {
-    let (estate, azure, azdrift) = (Estate::healthy(), Azure::start(), Azdrift::new(BINARY));
+    let (estate, azure, azdrift) = (Estate::healthy(), Azure::start(), azdrift());
     azure.load(estate.bodies.clone());
     azure.put_blob("ACCOUNT/tfstate/main.tfstate", estate.state());
     let config = read(deploy("systemd/azdrift.yaml")).replace("# states", "states").replace("#   -", "  -");

@@ -1,13 +1,12 @@
 //! The azdrift steps of both example pipelines, run against stand-ins for Azure and the runner's token service.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
 
 use serde_json::{Value, json};
 use standin::{Azdrift, Azure, CLIENT_ID, Estate, Reply, Run, TENANT, ids, tools};
 
-use super::{BINARY, deploy, read, succeed};
+use crate::support::{BINARY, azdrift, deploy, read, succeed};
 
 const CHECK: &str = "Check the plan";
 const SCAN: &str = "Scan";
@@ -27,7 +26,7 @@ struct Job {
 
 impl Job {
     fn new(runner: Runner) -> Self {
-        let (estate, azure, workspace) = (Estate::healthy(), Azure::start(), Azdrift::new(BINARY));
+        let (estate, azure, workspace) = (Estate::healthy(), Azure::start(), azdrift());
         azure.load(estate.bodies.clone());
         azure.intercept(|request, next| match (&*request.method, &*request.path, request.header("authorization")) {
             ("GET", "/oidc", Some("Bearer CANARY-job")) if request.param("audience").is_some() => {
@@ -44,9 +43,8 @@ impl Job {
         });
         workspace.write_estate(&estate).write("azdrift.yaml", config.to_string()).write("tmp/.keep", "");
         // Here a saved plan is its own JSON.
-        workspace.write("bin/terraform", "#!/bin/sh\n[ \"$1 $2\" = 'show -json' ] && cat \"$3\"\n");
+        workspace.write_script("bin/terraform", r#"[ "$1 $2" = 'show -json' ] && cat "$3""#);
         let folder = workspace.folder();
-        std::fs::set_permissions(folder.join("bin/terraform"), PermissionsExt::from_mode(0o755)).unwrap();
         std::os::unix::fs::symlink(BINARY, folder.join("bin/azdrift")).unwrap();
         std::os::unix::fs::symlink(deploy("pipelines/azdrift-check"), folder.join("azdrift-check")).unwrap();
         Self { runner, azure, workspace }
@@ -140,13 +138,7 @@ fn after_an_apply_drift_fails_and_a_gap_warns() {
     for runner in [Runner::GitHub, Runner::AzurePipelines] {
         let job = Job::new(runner);
         job.expect(SCAN, "", (0, ""));
-        job.azure.intercept(|request, next| {
-            if request.path_ends_with("/natGateways") {
-                Reply::arm_error(403, "AuthorizationFailed", "No.")
-            } else {
-                next()
-            }
-        });
+        job.azure.forbid("/natGateways");
         job.expect(SCAN, "", (0, "warning"));
         job.azure.edit(&ids::pool("apps"), |pool| pool["properties"]["maxCount"] = json!(9));
         assert!(job.expect(SCAN, "true", (2, "error")).contains("apps"));

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use standin::{Azure, SUBSCRIPTION, Terraform};
 
-use super::{deploy, read};
+use crate::support::{deploy, read};
 
 #[test]
 fn the_module_is_valid_and_plans_only_read_access() {

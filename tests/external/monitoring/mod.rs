@@ -1,9 +1,9 @@
-//! The shipped rules and dashboard, against real promtool, Prometheus and Alertmanager.
+//! The metrics, the shipped rules and dashboard, and pushed alerts, against real promtool, Prometheus and Alertmanager.
 
+mod push;
 mod stack;
 
 use std::fs::File;
-use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::{Value, json};
@@ -11,17 +11,10 @@ use standin::{Azdrift, Daemon, Estate, ids, tools};
 
 use stack::Stack;
 
-fn deployed(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("deploy").join(path)
-}
-
-fn succeeds(command: &mut Command) {
-    let output = command.output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&[output.stdout, output.stderr].concat()));
-}
+use crate::support::{assert_promtool_accepts, azdrift, deploy, succeed};
 
 fn watching(estate: &Estate, flags: &[&str]) -> (Azdrift, Daemon) {
-    let azdrift = Azdrift::new(env!("CARGO_BIN_EXE_azdrift"));
+    let azdrift = azdrift();
     let inputs = ["--state", "main.tfstate", "--live", "azure.json", "--schedule", "* * * * * *"];
     let daemon = azdrift.write_estate(estate).daemon(&[&inputs, flags].concat());
     (azdrift, daemon)
@@ -36,16 +29,22 @@ fn drifted() -> Estate {
 #[test]
 fn the_rules_pass_their_cases() {
     let promtool = || Command::new(tools::program("promtool"));
-    succeeds(promtool().args(["check", "rules", "--lint-fatal"]).arg(deployed("prometheus/alerts.yaml")));
-    succeeds(promtool().args(["test", "rules"]).arg(deployed("prometheus/alerts.test.yaml")));
+    succeed(promtool().args(["check", "rules", "--lint-fatal"]).arg(deploy("prometheus/alerts.yaml")));
+    succeed(promtool().args(["test", "rules"]).arg(deploy("prometheus/alerts.test.yaml")));
 }
 
 #[test]
 fn a_scrape_passes_the_linter() {
-    let (azdrift, daemon) = watching(&drifted(), &["--data-dir", "data"]);
+    let (_azdrift, daemon) = watching(&drifted(), &["--data-dir", "data"]);
     daemon.next_report();
-    let scrape = File::open(azdrift.write("scrape", daemon.metrics()).folder().join("scrape")).unwrap();
-    succeeds(Command::new(tools::program("promtool")).args(["check", "metrics"]).stdin(scrape));
+    assert_promtool_accepts(&daemon.metrics());
+}
+
+#[test]
+fn the_textfile_passes_the_linter() {
+    let text = azdrift().run(&["demo", "--format", "prometheus"]).stdout;
+    assert!(text.contains("\nazdrift_last_scan_timestamp_seconds ") && text.contains("\nazdrift_findings{"), "{text}");
+    assert_promtool_accepts(&text);
 }
 
 #[test]
@@ -53,10 +52,10 @@ fn a_pool_added_between_scans_reaches_alertmanager_and_resolves_when_it_goes() {
     let (azdrift, daemon) = watching(&Estate::healthy(), &[]);
     let stack = Stack::scraping(&daemon);
     stack.wait_for("azdrift_scans_total > 2");
-    assert_eq!(stack.alerts(), Vec::<Value>::new());
+    assert_eq!(stack.alertmanager.alerts(), Vec::<Value>::new());
 
     azdrift.write_estate(Estate::healthy().add_pool("hotfix", json!({})));
-    let alerts = stack.alerts_once(|alerts| !alerts.is_empty());
+    let alerts = stack.alertmanager.alerts_once(|alerts| !alerts.is_empty());
     let [alert] = alerts.as_slice() else { panic!("expected one alert: {alerts:#?}") };
     let (labels, annotations) = (&alert["labels"], &alert["annotations"]);
     assert_eq!(
@@ -68,7 +67,7 @@ fn a_pool_added_between_scans_reaches_alertmanager_and_resolves_when_it_goes() {
     assert!(daemon.get(link.path()).text().contains("hotfix"));
 
     azdrift.write_estate(&Estate::healthy());
-    stack.alerts_once(<[Value]>::is_empty);
+    stack.alertmanager.alerts_once(<[Value]>::is_empty);
 }
 
 #[test]
@@ -77,7 +76,7 @@ fn every_dashboard_query_returns_data() {
     let stack = Stack::scraping(&daemon);
     stack.wait_for("count_over_time(azdrift_finding[1m]) > 2");
 
-    let dashboard: Value = serde_json::from_reader(File::open(deployed("grafana/dashboard.json")).unwrap()).unwrap();
+    let dashboard: Value = serde_json::from_reader(File::open(deploy("grafana/dashboard.json")).unwrap()).unwrap();
     let panels = dashboard["panels"].as_array().unwrap().iter().filter(|panel| panel["type"] != "row");
     let targets = panels.flat_map(|panel| panel["targets"].as_array().unwrap());
     let mut queries: Vec<_> = targets.map(|target| target["expr"].as_str().unwrap().to_owned()).collect();

@@ -1,9 +1,10 @@
 //! Clusters and pools as real Azure sent them, and as the real provider records them.
 
 use serde_json::{Value, json};
-use standin::{Azure, SUBSCRIPTION, Terraform, tools};
+use standin::{Azure, SUBSCRIPTION, Terraform};
 
 use super::{differences, items, scan, text};
+use crate::support::shared_files;
 
 const CLUSTER_ARGUMENTS: &str = r#"
   resource_group_name = "unused"
@@ -17,10 +18,7 @@ const CLUSTER_ARGUMENTS: &str = r#"
 fn each_real_cluster_and_pool_is_clean_against_its_own_import() {
     let azure = Azure::start();
     let mut imports = Vec::new();
-    let mut files: Vec<_> =
-        std::fs::read_dir(tools::shared("real/arm")).unwrap().map(|file| file.unwrap().path()).collect();
-    files.sort();
-    for (index, path) in files.iter().enumerate() {
+    for (index, path) in shared_files("real/arm", "").iter().enumerate() {
         let file: Value = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
         let bodies = items(file.get("value").unwrap_or(&file));
         let [clusters, pools] = ["managedclusters", "agentpools"].map(|collection| {

@@ -8,26 +8,15 @@ mod stale_copies;
 mod windows;
 
 use std::path::Path;
-use std::process::Command;
 
 use serde_json::Value;
 use standin::Handle;
 
+use crate::support::azdrift;
+
 /// The JSON report of the real binary.
 fn scan(azure: &Handle, state: &Path) -> Value {
-    let output = Command::new(env!("CARGO_BIN_EXE_azdrift"))
-        .env_clear()
-        .envs(azure.env())
-        .args(["scan", "--format", "json", "--arm-endpoint", azure.url(), "--ca-file"])
-        .arg(azure.ca_file())
-        .arg("--state")
-        .arg(state)
-        .output()
-        .unwrap();
-    let (stdout, stderr) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
-    let leak = stdout.lines().chain(stderr.lines()).find(|line| line.contains("CANARY"));
-    assert_eq!(leak, None, "a secret got out");
-    serde_json::from_str(&stdout).unwrap_or_else(|error| panic!("no report ({error}): {stderr}"))
+    azdrift().against(azure).scan(&["--state", state.to_str().unwrap()]).json
 }
 
 fn items(list: &Value) -> &[Value] {

@@ -3,17 +3,15 @@
 mod browser;
 
 use serde_json::json;
-use standin::{Azdrift, Daemon, Estate, ids};
+use standin::{Daemon, Estate, ids};
 
 use browser::{Browser, ENTER, TAB};
+
+use crate::support::azdrift;
 
 const ROWS: &str = ".rows .name";
 const HOSTILE: &str =
     r#""'></pre><script>document.title=1</script><img id=planted src=http://127.0.0.1:1/ onerror=alert(1)> $(id) ${x}"#;
-
-fn azdrift() -> Azdrift {
-    Azdrift::new(env!("CARGO_BIN_EXE_azdrift"))
-}
 
 /// The list, the clusters, the first cluster and each finding.
 fn every_page(browser: &Browser, daemon: &Daemon) -> Vec<String> {

@@ -1,8 +1,5 @@
-use std::fs::File;
-use std::process::Command;
-
 use serde_json::json;
-use standin::{Azure, Azurite, Daemon, Estate, Run, Terraform, ids};
+use standin::{Azure, Azurite, Estate, Run, Terraform, ids};
 
 use super::*;
 
@@ -13,12 +10,6 @@ fn storage(azure: &Azure, estate: &Estate) -> (Azurite, String) {
     azurite.put_blob("state/team a/aks.tfstateenv:prod", estate.state());
     let container = format!("{}/state", azurite.url());
     (azurite, container)
-}
-
-fn assert_promtool_accepts(azdrift: &Azdrift, daemon: &Daemon) {
-    let scrape = File::open(azdrift.write("scrape", daemon.metrics()).folder().join("scrape")).unwrap();
-    let run = Run::of(Command::new(tools::program("promtool")).args(["check", "metrics"]).stdin(scrape));
-    assert_eq!(run.code, 0, "{}{}", run.stdout, run.stderr);
 }
 
 #[test]
@@ -39,7 +30,7 @@ fn metrics_follow_an_estate_whose_state_is_in_blob_storage() {
     estate.subnet("nodes")["networkSecurityGroup"].take();
     azure.load(estate.bodies.clone());
     wait_for([1.0, 1.0, 1.0]);
-    assert_promtool_accepts(&azdrift, &daemon);
+    assert_promtool_accepts(&daemon.metrics());
     assert_eq!(daemon.metric("azdrift_blob_downloads_total", &[]), Some(1.0));
 
     let mut imported = Estate::default();
@@ -53,7 +44,7 @@ fn metrics_follow_an_estate_whose_state_is_in_blob_storage() {
     azurite.put_blob("state/pools", "{");
     daemon.wait_until(|daemon| daemon.metric("azdrift_state_stale", &[]) == Some(1.0));
     wait_for([0.0, 1.0, 1.0]);
-    assert_promtool_accepts(&azdrift, &daemon);
+    assert_promtool_accepts(&daemon.metrics());
     assert!(daemon.log().contains("cut short"));
 }
 

@@ -90,7 +90,7 @@ fn of_the_recorded_refusals_only_a_404_makes_a_resource_missing() {
             403 => (vec![], vec!["forbidden ip".to_owned()]),
             _ => (vec![], vec!["throttled ip".to_owned()]),
         };
-        azure.intercept(move |request, reply| if request.path_ends_with("/ip") { refusal.clone() } else { reply() });
+        azure.reply_to("/ip", refusal);
         let report = azdrift.scan(&["--config", "azdrift.yaml"]);
         assert_eq!((report.findings(), report.unknown()), wanted, "{}", name(&file));
     }

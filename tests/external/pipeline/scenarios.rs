@@ -6,8 +6,7 @@ use super::*;
 
 #[test]
 fn every_shared_estate_gives_exactly_its_expected_findings() {
-    let run = Run::of(Command::new(tools::shared("scenarios/check")).arg(BINARY));
-    assert_eq!(run.code, 0, "{}{}", run.stdout, run.stderr);
+    succeed(Command::new(tools::shared("scenarios/check")).arg(BINARY));
 }
 
 /// Every flag but the one for the live side.

@@ -10,7 +10,7 @@ use crate::arm::{self, Arm};
 use crate::blob::Storage;
 use crate::entra::Entra;
 use crate::server::{Certificates, Server};
-use crate::{Auth, CLIENT_ID, CLIENT_SECRET, Reply, Request, TENANT};
+use crate::{Auth, CLIENT_ID, CLIENT_SECRET, Estate, Reply, Request, TENANT};
 
 const STORAGE_AUDIENCE: &str = "https://storage.azure.com";
 
@@ -63,6 +63,13 @@ impl Azure {
         Self { _server: Server::start(socket, &certificates, handle.clone()), handle, _folder: folder }
     }
 
+    /// Started, and loaded with the estate's bodies.
+    pub fn holding(estate: &Estate) -> Self {
+        let azure = Self::start();
+        azure.load(estate.bodies.clone());
+        azure
+    }
+
     pub fn handle(&self) -> Handle {
         self.handle.clone()
     }
@@ -94,7 +101,7 @@ impl Handle {
     }
 
     /// The variables that make an Azure SDK sign in here with a client secret.
-    pub fn env(&self) -> Vec<(&'static str, String)> {
+    pub(crate) fn env(&self) -> Vec<(&'static str, String)> {
         let variables = [
             ("AZURE_AUTHORITY_HOST", self.url()),
             ("AZURE_TENANT_ID", TENANT),
@@ -128,6 +135,17 @@ impl Handle {
     /// latest hook is outermost. A hook may block, and may use a [`Handle`].
     pub fn intercept(&self, hook: impl Fn(&Request, &dyn Fn() -> Reply) -> Reply + Send + Sync + 'static) {
         lock(&self.0.traffic).hooks.push(Arc::new(hook));
+    }
+
+    /// Gives this reply to every request whose path ends so.
+    pub fn reply_to(&self, path_end: &str, reply: Reply) {
+        let path_end = path_end.to_owned();
+        self.intercept(move |request, next| if request.path_ends_with(&path_end) { reply.clone() } else { next() });
+    }
+
+    /// Gives ARM's 403 to every request whose path ends so.
+    pub fn forbid(&self, path_end: &str) {
+        self.reply_to(path_end, Reply::arm_error(403, "AuthorizationFailed", "No."));
     }
 
     pub fn clear_intercepts(&self) {

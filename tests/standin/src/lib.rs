@@ -29,6 +29,9 @@ pub const CLIENT_SECRET: &str = "CANARY-client-secret";
 /// The principal that every issued token names.
 pub const OBJECT_ID: &str = "44444444-4444-4444-8444-444444444444";
 
+/// The GUID of a built-in role.
+pub const NETWORK_CONTRIBUTOR: &str = "4d97b98b-1d4f-4787-a291-c67834d212e7";
+
 /// A configuration with one resource of each type that the stand-in can deploy.
 pub const EVERY_TYPE_TF: &str = include_str!("programs/every_type.tf");
 

@@ -80,7 +80,7 @@ fn a_tag_that_aks_overwrites_on_an_outbound_address_is_traced_to_the_cluster() {
     let report = scan(&estate);
     assert_eq!(report.findings(), ["info changed egress tags.team"]);
     assert_eq!(report.expected(), NONE);
-    assert_says(report.evidence("changed"), "matches the cluster's tag");
+    assert_has(report.evidence("changed"), &["matches the cluster's tag"]);
 }
 
 #[test]
@@ -130,7 +130,7 @@ fn a_pool_that_hit_a_quota_is_extra_unless_state_holds_it() {
     estate.add_pool("gpu", json!({"provisioningState": "Failed"})).pool("apps")["provisioningState"] = "Failed".into();
     let report = scan(&estate);
     assert_eq!(report.findings(), ["warning extra_node_pool gpu", "warning failed apps"]);
-    assert_says(report.evidence("extra_node_pool"), "Failed");
+    assert_has(report.evidence("extra_node_pool"), &["Failed"]);
     assert_eq!(report.finding("extra_node_pool")["resource_id"], ids::pool("gpu"));
 }
 

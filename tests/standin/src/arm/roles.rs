@@ -24,7 +24,7 @@ pub(super) fn built_in() -> [Value; 4] {
         role("8e3af657-a8ff-443c-a75c-2fe8c4bcb635", "Owner", "*", &[]),
         role("b24988ac-6180-42a0-ab88-20f7382dd24c", "Contributor", "*", &granting),
         role("acdd72a7-3385-48ef-bd42-f606fba81ae7", "Reader", "*/read", &[]),
-        role("4d97b98b-1d4f-4787-a291-c67834d212e7", "Network Contributor", "Microsoft.Network/*", &[]),
+        role(crate::NETWORK_CONTRIBUTOR, "Network Contributor", "Microsoft.Network/*", &[]),
     ]
 }
 

@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::Fleet;
+use crate::NETWORK_CONTRIBUTOR;
 
 pub const LOCATION: &str = "northeurope";
-pub const NETWORK_CONTRIBUTOR: &str = "4d97b98b-1d4f-4787-a291-c67834d212e7";
 const SIZES: [&str; 4] = ["Standard_D4ds_v5", "Standard_D8ds_v5", "Standard_E8ds_v5", "Standard_F16s_v2"];
 
 /// What was done in Azure behind Terraform's back.

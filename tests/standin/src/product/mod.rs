@@ -83,6 +83,15 @@ impl Azdrift {
         self
     }
 
+    /// Writes a shell script that can be run.
+    pub fn write_script(&self, name: &str, script: &str) -> &Self {
+        self.write(name, format!("#!/bin/sh\n{script}\n"));
+        #[cfg(unix)]
+        std::fs::set_permissions(self.folder().join(name), std::os::unix::fs::PermissionsExt::from_mode(0o755))
+            .unwrap();
+        self
+    }
+
     /// Writes `main.tfstate` and `azure.json`.
     pub fn write_estate(&self, estate: &Estate) -> &Self {
         self.write("main.tfstate", estate.state()).write("azure.json", estate.live())

@@ -1,5 +1,3 @@
-use standin::{Azure, Estate};
-
 use crate::azdrift;
 
 const DEMO_FINDINGS: [&str; 5] = [
@@ -23,20 +21,4 @@ fn the_daemon_serves_the_same_demo() {
     let daemon = azdrift.daemon(&["--demo"]);
     assert_eq!(daemon.report().findings(), DEMO_FINDINGS);
     assert_eq!(daemon.metric("azdrift_findings", &["severity=\"warning\""]), Some(4.0));
-}
-
-#[test]
-fn the_table_is_coloured_only_when_asked() {
-    assert!(!azdrift().run(&["demo"]).stdout.contains('\x1b'));
-    assert!(azdrift().env("CLICOLOR_FORCE", "1").run(&["demo"]).stdout.contains("\x1b[31mcritical"));
-}
-
-#[test]
-fn a_healthy_estate_is_clean_from_files_and_over_http() {
-    let estate = Estate::healthy();
-    azdrift().scan_estate(&estate, &[]).assert_clean();
-
-    let azure = Azure::start();
-    azure.load(estate.bodies.clone());
-    azdrift().against(&azure).write_estate(&estate).scan(&["--state", "main.tfstate"]).assert_clean();
 }

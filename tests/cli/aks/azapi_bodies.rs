@@ -5,12 +5,12 @@ use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 use standin::{Estate, ids};
 
-use crate::azdrift;
+use super::fixtures::*;
 
 /// Hands the pool `apps`, which has at most 5 nodes in Azure, to azapi.
 fn with_pool(mut attributes: Value) -> Estate {
     let mut estate = Estate::healthy();
-    estate.split_off(&["azurerm_kubernetes_cluster_node_pool.apps"]);
+    estate.split_off(&[APPS]);
     attributes["id"] = ids::pool("apps").into();
     estate.declare("azapi_resource.apps", attributes);
     estate
@@ -18,7 +18,7 @@ fn with_pool(mut attributes: Value) -> Estate {
 
 fn with_cluster(pools: Value, mut attributes: Value) -> Estate {
     let mut estate = Estate::healthy();
-    estate.split_off(&["azurerm_kubernetes_cluster.main"]);
+    estate.split_off(&[CLUSTER]);
     attributes["id"] = ids::cluster().into();
     attributes["body"] = json!({"properties": {"agentPoolProfiles": pools}});
     estate.declare("azapi_resource.aks", attributes);
@@ -26,7 +26,7 @@ fn with_cluster(pools: Value, mut attributes: Value) -> Estate {
 }
 
 fn findings(estate: &Estate) -> Vec<String> {
-    azdrift().scan_estate(estate, &[]).findings()
+    scan(estate).findings()
 }
 
 #[test]
@@ -58,7 +58,7 @@ fn a_list_that_is_shared_with_others_may_grow() {
 fn a_child_in_an_ignored_list_is_owned_and_one_in_a_shared_list_is_compared_too() {
     let pools = json!([{"name": "system", "vmSize": "Standard_B2s"}]);
     let list = json!(["properties.agentPoolProfiles"]);
-    azdrift().scan_estate(&with_cluster(pools.clone(), json!({"ignore_body_changes": list})), &[]).assert_clean();
+    scan(&with_cluster(pools.clone(), json!({"ignore_body_changes": list}))).assert_clean();
     assert_eq!(
         findings(&with_cluster(pools, json!({"ignore_other_items_in_list": list}))),
         ["warning changed aks body.properties.agentPoolProfiles.vmSize"]
@@ -69,7 +69,7 @@ fn a_child_in_an_ignored_list_is_owned_and_one_in_a_shared_list_is_compared_too(
 fn a_pool_that_a_refresh_copied_into_the_clusters_body_may_go() {
     let pools = |gone| json!([{"name": "system"}, gone]);
     let copied = json!({"name": "old", "provisioningState": "Succeeded"});
-    azdrift().scan_estate(&with_cluster(pools(copied), json!({})), &[]).assert_clean();
+    scan(&with_cluster(pools(copied), json!({}))).assert_clean();
     assert_eq!(findings(&with_cluster(pools(json!({"name": "old"})), json!({}))).len(), 1);
 }
 
@@ -78,7 +78,7 @@ fn a_null_a_sensitive_body_and_an_output_claim_nothing() {
     let secret = json!({"properties": {"vmSize": "CANARY"}});
     let body = json!({"properties": {"maxCount": null}});
     let estate = with_pool(json!({"body": body, "sensitive_body": secret, "output": secret, "tags": null}));
-    azdrift().scan_estate(&estate, &[]).assert_clean();
+    scan(&estate).assert_clean();
 }
 
 #[test]

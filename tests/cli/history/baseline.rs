@@ -1,8 +1,9 @@
 use serde_json::json;
 use standin::{Azdrift, Estate, Run, ids};
 
+use super::{open_rule, watch};
 use crate::azdrift;
-use crate::history::{open_rule, watch, with_extra_pool};
+use crate::support::*;
 
 const FILE: [&str; 2] = ["--baseline", "accepted.json"];
 
@@ -61,7 +62,7 @@ fn an_incomplete_scan_is_refused_or_when_allowed_loses_nothing() {
     accept(azdrift.write("bad.tfstate", "{"), &with_extra_pool(), &FILE);
     let blind = [&FILE[..], &["--state", "bad.tfstate"]].concat();
     let refused = accept(&azdrift, &with_extra_pool(), &blind);
-    assert!(refused.code == 1 && refused.stderr.contains("bad.tfstate"), "{}", refused.stderr);
+    assert_refused(&refused, &["bad.tfstate"]);
     assert_eq!(accept(&azdrift, &with_extra_pool(), &[&blind[..], &["--allow-unknown"]].concat()).code, 0);
     azdrift.scan_estate(&with_extra_pool(), &FILE).assert_clean();
 }
@@ -70,9 +71,9 @@ fn an_incomplete_scan_is_refused_or_when_allowed_loses_nothing() {
 fn a_named_file_that_is_absent_or_newer_is_an_error() {
     let azdrift = azdrift();
     let scan = || azdrift.run(&[&["scan", "--state", "main.tfstate", "--live", "azure.json"], &FILE[..]].concat());
-    assert!(scan().stderr.contains("cannot use the baseline accepted.json"));
+    assert_refused(&scan(), &["cannot use the baseline accepted.json"]);
     azdrift.write("accepted.json", r#"{"version": 2, "accepted": {}}"#);
-    assert!(scan().stderr.contains("it has version 2"));
+    assert_refused(&scan(), &["it has version 2"]);
 }
 
 #[test]

@@ -4,10 +4,9 @@ use std::sync::atomic::{AtomicU16, Ordering};
 use serde_json::{Value, json};
 use standin::{Azdrift, Azure, Daemon, Estate, Reply, Request, ids};
 
+use super::watch;
 use crate::azdrift;
-use crate::history::{EVERY_SECOND, watch, with_extra_pool};
-
-const CONFIG: [&str; 2] = ["--config", "config.yaml"];
+use crate::support::*;
 
 /// An HTTPS receiver, which the daemon trusts through `--ca-file`.
 struct Receiver {
@@ -24,7 +23,7 @@ impl Receiver {
         let azdrift = azdrift().against(&server).env("HOOK", &format!("{}/hook/CANARY-path", server.url()));
         let config =
             format!("daemon: {{external_url: 'https://drift.example/a/'}}\nnotify: [{{url_env: HOOK, {target}}}]");
-        azdrift.write("config.yaml", config);
+        azdrift.write("azdrift.yaml", config);
         Self { server, status, azdrift }
     }
 
@@ -65,15 +64,14 @@ fn new_and_resolved_findings_are_sent_once_and_together_across_restarts() {
     let event = &body(first)["events"][0];
     assert_eq!((first.header("authorization"), &body(first)["version"]), (Some("Bearer CANARY-token"), &json!(1)));
     assert_eq!(event["url"], format!("https://drift.example/a/findings/{}", event["id"].as_str().unwrap()));
-    let stored = std::fs::read(receiver.azdrift.folder().join("data/history.db")).unwrap();
-    assert!(!String::from_utf8_lossy(&stored).contains("CANARY"));
+    assert_no_secret_in(&receiver.azdrift.folder().join("data"));
 }
 
 #[test]
 fn a_finding_that_lasts_one_scan_is_never_sent() {
     let receiver = Receiver::start("type: webhook");
-    let once = ["--state", "main.tfstate", "--live", "azure.json", "--data-dir", "data", "--schedule", "0 0 29 2 *"];
-    receiver.azdrift.write_estate(&with_extra_pool()).daemon(&[&once[..], &CONFIG].concat()).report();
+
+    receiver.azdrift.write_estate(&with_extra_pool()).daemon(&[STATE, LIVE, DATA, YEARLY, CONFIG].concat()).report();
     assert!(receiver.news(&receiver.watch(&Estate::healthy()), 0).is_empty());
 }
 
@@ -108,8 +106,9 @@ fn an_emptied_state_is_one_message_and_no_flood_even_after_a_restart() {
     let (azdrift, mut estate) = (&receiver.azdrift, Estate::healthy());
     let cluster = estate.split_off(&["azurerm_kubernetes_cluster.main", "azurerm_kubernetes_cluster_node_pool.apps"]);
     azdrift.write("azure.json", estate.live()).write("states/a.tfstate", estate.state());
-    let start =
-        || azdrift.daemon(&[&["--state", "states", "--live", "azure.json"], &EVERY_SECOND[..], &CONFIG].concat());
+    let start = || {
+        azdrift.daemon(&[&["--state", "states", "--live", "azure.json"], &EVERY_SECOND[..], &DATA, &CONFIG].concat())
+    };
     azdrift.write("states/b.tfstate", cluster.state());
     let daemon = start();
     daemon.report().assert_clean();
@@ -151,12 +150,10 @@ fn a_bad_target_is_named_and_its_url_is_not() {
         ("type: slack, url: 'hooks.example/CANARY'", "not an http"),
         ("type: slack, url_env: 'https://hooks.example/CANARY'", "is not set"),
     ] {
-        let run = azdrift.write("config.yaml", format!("notify: [{{{target}}}]")).run(&[
-            "check-config",
-            "--demo",
-            "-c",
-            "config.yaml",
-        ]);
-        assert!(run.stderr.contains("`notify` target 1") && run.stderr.contains(complaint), "{}", run.stderr);
+        azdrift.write("azdrift.yaml", format!("notify: [{{{target}}}]"));
+        assert_refused(
+            &azdrift.run(&["check-config", "--demo", "-c", "azdrift.yaml"]),
+            &["`notify` target 1", complaint],
+        );
     }
 }

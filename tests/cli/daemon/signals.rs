@@ -1,7 +1,7 @@
 use serde_json::Value;
 use standin::Reply;
 
-use super::*;
+use crate::support::*;
 
 const RELOADED: &str = "azdrift_config_last_reload_successful";
 

@@ -7,9 +7,9 @@ use serde_json::json;
 use standin::{Azdrift, Estate, ids};
 
 use crate::azdrift;
+use crate::support::*;
 
 const HOSTILE: &str = "=1+1 <b>\"q\"</b> $(id) ${x} \u{1b}[2J\u{202e} ``` | @team\n# z";
-const FILES: [&str; 4] = ["--state", "main.tfstate", "--live", "azure.json"];
 
 fn scan(azdrift: &Azdrift, args: &[&str]) -> String {
     let run = azdrift.run(&[&["scan"], &FILES[..], args].concat());
@@ -67,7 +67,7 @@ fn csv_has_no_formula_and_a_row_for_each_unknown() {
 fn markdown_fits_a_comment_and_still_shows_what_is_unknown() {
     let mut estate = Estate::healthy();
     for at in 0..600 {
-        estate.add_address(&ids::network(ids::GROUP, &format!("publicIPAddresses/a{at}")), json!({}));
+        estate.add_address(&address(&format!("a{at}")), json!({}));
     }
     let page = scan(azdrift().write_estate(&estate), &["--format", "markdown", "--plan", "absent.json"]);
     assert!(page.len() < 65_536, "{}", page.len());
@@ -129,4 +129,10 @@ fn completions_know_the_commands_and_their_flags() {
         let script = azdrift().run(&["completions", shell]).stdout;
         assert!(script.contains("explain") && script.contains("fail-on"), "{shell}");
     }
+}
+
+#[test]
+fn the_table_is_coloured_only_when_asked() {
+    assert!(!azdrift().run(&["demo"]).stdout.contains('\x1b'));
+    assert!(azdrift().env("CLICOLOR_FORCE", "1").run(&["demo"]).stdout.contains("\x1b[31mcritical"));
 }

@@ -3,14 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
-use standin::{Azdrift, Daemon, Estate, ids};
+use standin::{Azdrift, Daemon, Estate};
 
 use crate::azdrift;
+use crate::support::*;
 
-const REFERENCE: &str = include_str!("../../docs/metrics.md");
-const RULES: &str = include_str!("../../deploy/prometheus/alerts.yaml");
-const DASHBOARD: &str = include_str!("../../deploy/grafana/dashboard.json");
-const RUNBOOKS: &str = include_str!("../../docs/runbooks.md");
+const REFERENCE: &str = include_str!("../../../docs/metrics.md");
+const RULES: &str = include_str!("../../../deploy/prometheus/alerts.yaml");
+const DASHBOARD: &str = include_str!("../../../deploy/grafana/dashboard.json");
+const RUNBOOKS: &str = include_str!("../../../docs/runbooks.md");
 
 type Labels = BTreeMap<String, BTreeSet<String>>;
 
@@ -32,21 +33,18 @@ fn exposed(daemon: &Daemon) -> Labels {
     daemon.metrics().lines().filter(|line| !line.starts_with('#')).map(series).collect()
 }
 
-fn drifted() -> Estate {
-    let mut estate = Estate::healthy();
-    estate.add_pool("hotfix", json!({})).add_address(&ids::network(ids::GROUP, "publicIPAddresses/idle"), json!({}));
+fn with_two_findings() -> Estate {
+    let mut estate = with_extra_pool();
+    estate.add_address(&address("idle"), json!({}));
     estate
 }
 
 fn watching(azdrift: &Azdrift, config: &str, flags: &[&str]) -> Daemon {
     azdrift.write("azdrift.yaml", config);
-    let daemon = azdrift.daemon(&[&["--config", "azdrift.yaml", "--state", "main.tfstate"], flags].concat());
+    let daemon = azdrift.daemon(&[&CONFIG, &STATE, flags].concat());
     daemon.report();
     daemon
 }
-
-/// Scans only at the start and on a reload.
-const YEARLY: [&str; 4] = ["--live", "azure.json", "--schedule", "0 0 1 1 *"];
 
 fn scan_again(daemon: &Daemon) {
     let scans = daemon.metric("azdrift_scans_total", &[]);
@@ -56,20 +54,13 @@ fn scan_again(daemon: &Daemon) {
 
 #[test]
 fn the_reference_lists_exactly_the_metrics_and_labels_that_are_exposed() {
-    let azure = standin::Azure::start();
-    azure.load(drifted().bodies);
-    azure.intercept(|_, reply| {
-        let mut reply = reply();
-        reply.headers.insert("x-ms-ratelimit-remaining-subscription-reads".into(), "249".into());
-        reply
-    });
-    let azdrift = azdrift().against(&azure);
-    azdrift.write_estate(&drifted());
+    let (azure, azdrift) = served(&with_two_findings(), "");
+    azure.intercept(|_, reply| reply().with_header("x-ms-ratelimit-remaining-subscription-reads", "249"));
     let receiver = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let notify = json!([{"type": "webhook", "url": format!("http://{}/", receiver.local_addr().unwrap())}]);
     std::thread::spawn(move || receiver.incoming().for_each(drop));
     let config = json!({"metrics": {"max_finding_series": 1}, "notify": notify});
-    let daemon = watching(&azdrift, &config.to_string(), &["--data-dir", "data"]);
+    let daemon = watching(&azdrift, &config.to_string(), &DATA);
     let mut all = exposed(&daemon);
     azdrift.write("main.tfstate", Estate::default().state());
     scan_again(&daemon);
@@ -98,7 +89,7 @@ fn every_kind_has_an_alert_and_every_alert_a_runbook_a_firing_and_a_quiet_case()
     for kind in daemon.metrics().split("kind=\"").skip(1).map(|rest| rest.split('"').next().unwrap()) {
         assert!(RULES.contains(&format!("{{kind=\"{kind}\"")), "{kind}");
     }
-    let cases: Value = serde_saphyr::from_str(include_str!("../../deploy/prometheus/alerts.test.yaml")).unwrap();
+    let cases: Value = serde_saphyr::from_str(include_str!("../../../deploy/prometheus/alerts.test.yaml")).unwrap();
     let checks = cases["tests"].as_array().unwrap().iter().flat_map(|case| case["alert_rule_test"].as_array().unwrap());
     let tested: BTreeSet<_> =
         checks.map(|check| (check["alertname"].as_str().unwrap(), check["exp_alerts"] == json!([]))).collect();
@@ -113,7 +104,11 @@ fn every_kind_has_an_alert_and_every_alert_a_runbook_a_firing_and_a_quiet_case()
 #[test]
 fn a_second_scan_confirms_a_finding_on_either_side_of_the_cap() {
     let azdrift = azdrift();
-    let daemon = watching(azdrift.write_estate(&drifted()), "metrics: {max_finding_series: 1}", &YEARLY);
+    let daemon = watching(
+        azdrift.write_estate(&with_two_findings()),
+        "metrics: {max_finding_series: 1}",
+        &[LIVE, YEARLY].concat(),
+    );
     let confirmed = || ["azdrift_finding_confirmed", "azdrift_unlisted_findings"].map(|name| daemon.metric(name, &[]));
     assert_eq!(confirmed(), [Some(0.0); 2]);
     scan_again(&daemon);
@@ -123,7 +118,7 @@ fn a_second_scan_confirms_a_finding_on_either_side_of_the_cap() {
 #[test]
 fn a_scan_that_could_not_look_confirms_nothing_and_changes_no_label() {
     let azdrift = azdrift();
-    let daemon = watching(azdrift.write_estate(&drifted()), "", &YEARLY);
+    let daemon = watching(azdrift.write_estate(&with_two_findings()), "", &[LIVE, YEARLY].concat());
     let series =
         || daemon.metrics().lines().filter(|line| line.starts_with("azdrift_finding_confirmed")).collect::<String>();
     let before = series();
@@ -138,7 +133,7 @@ fn a_scan_that_could_not_look_confirms_nothing_and_changes_no_label() {
 #[test]
 fn an_emptied_state_is_counted_once_and_not_as_blindness() {
     let azdrift = azdrift();
-    let daemon = watching(azdrift.write_estate(&Estate::healthy()), "", &YEARLY);
+    let daemon = watching(azdrift.write_estate(&Estate::healthy()), "", &[LIVE, YEARLY].concat());
     azdrift.write("main.tfstate", Estate::default().state());
     scan_again(&daemon);
     scan_again(&daemon);
@@ -149,7 +144,7 @@ fn an_emptied_state_is_counted_once_and_not_as_blindness() {
 #[test]
 fn a_scan_is_overdue_only_after_two_whole_runs() {
     let azdrift = azdrift();
-    let daemon = watching(azdrift.write_estate(&Estate::healthy()), "scan: {deadline: 10m}", &YEARLY);
+    let daemon = watching(azdrift.write_estate(&Estate::healthy()), "scan: {deadline: 10m}", &[LIVE, YEARLY].concat());
     let overdue = daemon.metric("azdrift_scan_overdue_timestamp_seconds", &[]).unwrap();
     let year: i32 = daemon.report().json["scanned_at"].as_str().unwrap()[..4].parse().unwrap();
     assert_eq!(

@@ -3,12 +3,10 @@
 use serde_json::{Value, json};
 use standin::{Azdrift, Azure, Estate, Reply, Report, Run, ids};
 
-use crate::azdrift;
+use super::fixtures::*;
 
-const CLUSTER: &str = "azurerm_kubernetes_cluster.main";
 const UPGRADES: &str = "aksManagedAutoUpgradeSchedule";
 const NODE_OS: &str = "aksManagedNodeOSUpgradeSchedule";
-const STATE: [&str; 2] = ["--state", "main.tfstate"];
 
 fn window(name: &str, hours: u8) -> Value {
     json!({
@@ -25,14 +23,6 @@ fn estate(in_azure: &[Value]) -> Estate {
     estate.attributes(CLUSTER)["maintenance_window_node_os"] = json!([]);
     estate.bodies.extend_from_slice(in_azure);
     estate
-}
-
-fn served(estate: &Estate) -> (Azure, Azdrift) {
-    let azure = Azure::start();
-    azure.load(estate.bodies.clone());
-    let azdrift = azdrift().against(&azure);
-    azdrift.write_estate(estate);
-    (azure, azdrift)
 }
 
 fn from_snapshot(connected: &Azdrift) -> Report {
@@ -53,10 +43,10 @@ fn an_edited_added_or_deleted_window_is_a_change_of_the_cluster_from_arm_snapsho
         (vec![window(NODE_OS, 4)], vec![changed("auto_upgrade"), changed("node_os")]),
     ] {
         let estate = estate(&in_azure);
-        let (azure, connected) = served(&estate);
+        let (azure, connected) = served(&estate, "");
         let live = connected.scan(&STATE);
         assert_eq!(window_requests(&azure), 1);
-        for report in [live, from_snapshot(&connected), azdrift().scan_estate(&estate, &[])] {
+        for report in [live, from_snapshot(&connected), scan(&estate)] {
             assert_eq!((report.findings(), report.unknown()), (findings.clone(), vec![]));
         }
     }
@@ -64,7 +54,7 @@ fn an_edited_added_or_deleted_window_is_a_change_of_the_cluster_from_arm_snapsho
 
 #[test]
 fn an_edited_window_shows_both_values() {
-    let report = azdrift().scan_estate(&estate(&[window(UPGRADES, 6)]), &[]);
+    let report = scan(&estate(&[window(UPGRADES, 6)]));
     let finding = report.finding("changed");
     assert_eq!(
         (&finding["declared"], &finding["actual"], &finding["address"]),
@@ -75,16 +65,16 @@ fn an_edited_window_shows_both_values() {
 #[test]
 fn no_window_at_all_is_a_deletion_from_arm_and_says_nothing_in_files() {
     let estate = estate(&[]);
-    let (_azure, connected) = served(&estate);
+    let (_azure, connected) = served(&estate, "");
     for report in [connected.scan(&STATE), from_snapshot(&connected)] {
         assert_eq!(report.findings(), ["warning changed aks maintenance_window_auto_upgrade"]);
     }
-    azdrift().scan_estate(&estate, &[]).assert_clean();
+    scan(&estate).assert_clean();
 }
 
 #[test]
 fn a_cluster_that_declares_no_window_costs_no_request() {
-    let (azure, connected) = served(&Estate::healthy());
+    let (azure, connected) = served(&Estate::healthy(), "");
     connected.scan(&STATE).assert_clean();
     assert_eq!(window_requests(&azure), 0);
 }
@@ -94,14 +84,8 @@ fn a_failed_list_is_one_unknown_on_the_cluster_and_no_deletion() {
     for (status, code) in [(403, "AuthorizationFailed"), (404, "NotFound")] {
         let mut estate = estate(&[]);
         estate.attributes(CLUSTER)["maintenance_window_node_os"] = json!([{"duration": 4}]);
-        let (azure, connected) = served(&estate);
-        azure.intercept(move |request, next| {
-            if request.path_ends_with("/maintenanceConfigurations") {
-                Reply::arm_error(status, code, "No.")
-            } else {
-                next()
-            }
-        });
+        let (azure, connected) = served(&estate, "");
+        azure.reply_to("/maintenanceConfigurations", Reply::arm_error(status, code, "No."));
         for report in [connected.scan(&STATE), from_snapshot(&connected)] {
             assert_eq!((report.findings(), report.unknown().len()), (vec![], 1));
             assert_eq!(report.list("unknown")[0]["scope"], ids::cluster());
@@ -113,7 +97,7 @@ fn a_failed_list_is_one_unknown_on_the_cluster_and_no_deletion() {
 fn a_deleted_cluster_speaks_for_its_windows() {
     let mut estate = estate(&[]);
     estate.remove(&ids::cluster());
-    let (azure, connected) = served(&estate);
+    let (azure, connected) = served(&estate, "");
     let report = connected.scan(&STATE);
     assert!(report.findings().contains(&"critical missing aks".to_owned()));
     assert!(report.findings().iter().all(|finding| !finding.contains("maintenance")));
@@ -128,7 +112,7 @@ fn an_azapi_window_is_compared_on_its_own() {
         json!({"id": declared["id"], "body": {"properties": declared["properties"]}}),
     );
     estate.bodies.push(window(NODE_OS, 6));
-    let (_azure, connected) = served(&estate);
+    let (_azure, connected) = served(&estate, "");
     assert_eq!(
         connected.scan(&STATE).findings(),
         [format!("warning changed {NODE_OS} body.properties.maintenanceWindow.durationHours")]
@@ -137,7 +121,7 @@ fn an_azapi_window_is_compared_on_its_own() {
 
 #[test]
 fn a_scan_through_resource_graph_sees_an_edited_window() {
-    let (azure, connected) = served(&estate(&[window(UPGRADES, 6)]));
+    let (azure, connected) = served(&estate(&[window(UPGRADES, 6)]), "");
     connected.write("graph.yaml", "azure: {resource_graph: always}");
     let report = connected.scan(&[STATE[0], STATE[1], "--config", "graph.yaml"]);
     assert_eq!(report.findings(), ["warning changed aks maintenance_window_auto_upgrade.duration"]);

@@ -1,9 +1,10 @@
 use serde_json::json;
-use standin::{Azdrift, Azure, Daemon, Estate, Reply, Request, Run, ids};
+use standin::{Azdrift, Azure, Daemon, Estate, Run, ids};
 
 use crate::azdrift;
-use crate::history::{EVERY_SECOND, with_extra_pool};
+use crate::support::*;
 
+const LOG: &str = "/eventtypes/management/values";
 const DONE: &[&str] = &["Started", "Succeeded"];
 const CLUSTER_WRITE: &str = "Microsoft.ContainerService/managedClusters/write";
 const POOL_WRITE: &str = "Microsoft.ContainerService/managedClusters/agentPools/write";
@@ -12,15 +13,11 @@ fn start(azure: &Azure, estate: &Estate, config: &str) -> (Daemon, Azdrift) {
     azure.load(estate.bodies.clone());
     let azdrift = azdrift().against(azure);
     azdrift.write_estate(estate).write("config.yaml", config);
-    (azdrift.daemon(&[&["--state", "main.tfstate", "-c", "config.yaml"], &EVERY_SECOND[..]].concat()), azdrift)
-}
-
-fn is_lookup(request: &Request) -> bool {
-    request.path_ends_with("/eventtypes/management/values")
+    (azdrift.daemon(&[&["--state", "main.tfstate", "-c", "config.yaml"], &EVERY_SECOND[..], &DATA].concat()), azdrift)
 }
 
 fn lookups(azure: &Azure) -> usize {
-    azure.requests().into_iter().filter(is_lookup).count()
+    azure.requests().iter().filter(|request| request.path_ends_with(LOG)).count()
 }
 
 #[test]
@@ -65,25 +62,17 @@ fn an_event_that_is_logged_late_is_found_by_a_later_scan_on_a_later_page() {
 
 #[test]
 fn a_long_log_is_read_only_as_far_as_the_budget_reaches() {
-    let azure = Azure::start();
+    let (azure, azdrift) = served(&with_extra_pool(), "activity_log: {max_requests: 3}");
     azure.set_page_size(2);
     (0..20).for_each(|_| azure.log_activity("upgrader", CLUSTER_WRITE, &ids::cluster(), DONE));
-    let estate = with_extra_pool();
-    azure.load(estate.bodies.clone());
-    let azdrift = azdrift().against(&azure);
-    azdrift.write_estate(&estate).write("config.yaml", "activity_log: {max_requests: 3}");
-    azdrift.daemon(&["--state", "main.tfstate", "-c", "config.yaml", "--schedule", "0 0 29 2 *"]).report();
+    azdrift.daemon(&[CONFIG, YEARLY].concat()).report();
     assert_eq!(lookups(&azure), 3);
 }
 
 #[test]
 fn a_refusal_loses_only_the_author() {
     let azure = Azure::start();
-    azure.intercept(
-        |request, ordinary| {
-            if is_lookup(request) { Reply::arm_error(403, "AuthorizationFailed", "no") } else { ordinary() }
-        },
-    );
+    azure.forbid(LOG);
     let (daemon, _folder) = start(&azure, &with_extra_pool(), "");
     let report = daemon.report();
     assert_eq!((report.findings(), report.unknown()), (vec!["warning extra_node_pool hotfix".to_owned()], vec![]));
@@ -100,11 +89,9 @@ fn live_files_ask_azure_nothing() {
 
 #[test]
 fn explain_asks_the_log_itself() {
-    let (azure, estate) = (Azure::start(), with_extra_pool());
-    azure.load(estate.bodies.clone());
+    let (azure, azdrift) = served(&with_extra_pool(), "");
     azure.log_activity("adder", POOL_WRITE, &ids::pool("hotfix"), DONE);
-    let azdrift = azdrift().against(&azure);
     let args = ["explain", &ids::pool("hotfix"), "--state", "main.tfstate", "--format", "json"];
-    let explained = Run::of(&mut azdrift.write_estate(&estate).connected(&args)).report();
+    let explained = Run::of(&mut azdrift.connected(&args)).report();
     assert_eq!(explained.finding("extra_node_pool")["changed_by"]["caller"], "adder");
 }

@@ -1,21 +1,16 @@
-//! Costs, fixes and `explain`.
+//! Costs and fixes.
 
-use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use serde_json::{Value, json};
 use standin::ids::{self, GROUP, NODE_GROUP};
-use standin::{Azure, Estate, Report, Run};
+use standin::{Estate, Report, Run};
 
 use crate::azdrift;
+use crate::support::*;
 
 /// An id cannot hold a pipe or a slash.
 const HOSTILE: &str = "-x '\"<b> $(touch ran) `touch ran` ${a} \\c%s \u{1b}[2J\n;z";
-const FILES: [&str; 4] = ["--state", "main.tfstate", "--live", "azure.json"];
-
-fn address(name: &str) -> String {
-    ids::network(GROUP, &format!("publicIPAddresses/{name}"))
-}
 
 fn balancer(estate: &mut Estate, name: &str, sku: &str, rules: usize) {
     let rules: Vec<_> =
@@ -76,7 +71,7 @@ fn each_orphan_is_priced_by_what_azure_bills_and_nothing_is_made_up() {
 
     let refused =
         azdrift.write("bad.yaml", "prices: {load_balancer: -1}").run(&["check-config", "--config", "bad.yaml"]);
-    assert!(refused.code == 1 && refused.stderr.contains("a price is a number"), "{}", refused.stderr);
+    assert_refused(&refused, &["a price is a number"]);
 }
 
 #[test]
@@ -93,8 +88,7 @@ fn every_command_passes_hostile_names_as_single_words_and_checks_before_it_destr
         let report = azdrift.scan_estate(&estate, &[]);
         assert_eq!(report.findings().len(), 6, "{:?}", report.findings());
         for program in ["az", "terraform", "kubectl"] {
-            azdrift.write(program, "#!/bin/sh\nprintf '%s\\0' \"$@\"\n");
-            std::fs::set_permissions(azdrift.folder().join(program), PermissionsExt::from_mode(0o755)).unwrap();
+            azdrift.write_script(program, r#"printf '%s\0' "$@""#);
         }
 
         let mut words = Vec::new();
@@ -176,91 +170,10 @@ fn a_missing_default_pool_never_drops_its_cluster_from_the_state() {
 }
 
 #[test]
-fn explain_takes_an_id_or_its_unique_start() {
-    let azdrift = azdrift();
-    let report = azdrift.run(&["demo", "--format", "json"]).report();
-    let id = report.finding("extra_node_pool")["id"].as_str().unwrap();
-    let shown = azdrift.run(&["explain", "--demo", &id[..6]]);
-    for part in [id, "To adopt", "import {", "To undo", "az aks nodepool delete", "pods evicted"] {
-        assert!(shown.code == 0 && shown.stdout.contains(part), "{part} is not in:\n{}{}", shown.stdout, shown.stderr);
-    }
-    for (id, message) in [("ffffffffffff", "no finding has"), ("hotfix", "neither")] {
-        let refused = azdrift.run(&["explain", "--demo", id]);
-        assert!(refused.code == 1 && refused.stderr.contains(message), "{}", refused.stderr);
-    }
-
-    // Seventeen ids cannot all start with different digits.
-    let mut estate = Estate::healthy();
-    (0..17).for_each(|at| _ = estate.add_address(&address(&format!("a{at}")), json!({})));
-    let report = azdrift.scan_estate(&estate, &[]);
-    let mut starts: Vec<_> =
-        report.list("findings").iter().map(|finding| &finding["id"].as_str().unwrap()[..1]).collect();
-    starts.sort_unstable();
-    let shared = starts.windows(2).find(|pair| pair[0] == pair[1]).unwrap()[0];
-    assert!(azdrift.run(&[&["explain", shared], &FILES[..]].concat()).stderr.contains("findings start with"));
-}
-
-#[test]
-fn explain_names_the_owner_of_any_resource_or_says_why_it_cannot() {
-    let elsewhere = ids::network("other", "publicIPAddresses/far");
-    let abroad = "/subscriptions/99999999-9999-4999-8999-999999999999/resourceGroups/g/providers/Microsoft.Storage/storageAccounts/s";
-    let nodes = format!("{}/providers/Microsoft.Compute/virtualMachineScaleSets/nodes", ids::group(NODE_GROUP));
-    let mut estate = Estate::healthy();
-    estate.add_pool("extra", json!({})).add(&ids::group("other"), json!({})).add_address(&elsewhere, json!({}));
-    estate.add(&nodes, json!({})).add(abroad, json!({}));
-    let azure = Azure::start();
-    azure.load(estate.bodies.clone());
-    let azdrift = azdrift().against(&azure);
-    azdrift.write_estate(&estate).write("broken.tfstate", "{");
-    let ask = |id: &str, more: &[&str]| {
-        let answer =
-            Run::of(azdrift.connected(&["explain", id, "--format", "json", "--state", "main.tfstate"]).args(more))
-                .report();
-        let resource = &answer.json["resource"];
-        (
-            json!([answer.code, resource["owner"], resource["in_scope"], answer.findings().len()]),
-            resource["chain"].to_string(),
-        )
-    };
-    for (id, expected, evidence) in [
-        (
-            ids::pool("apps").to_uppercase(),
-            json!([0, "terraform", true, 0]),
-            "azurerm_kubernetes_cluster_node_pool.apps in main.tfstate",
-        ),
-        (ids::pool("extra"), json!([0, "nobody", true, 1]), "does not declare it"),
-        (ids::network(NODE_GROUP, "publicIPAddresses/outbound"), json!([0, "aks", true, 0]), "outbound traffic"),
-        (nodes, json!([0, "aks", true, 0]), "node resource group"),
-        (elsewhere, json!([0, "nobody", false, 1]), "attached to nothing"),
-        (abroad.to_owned(), json!([0, "nobody", false, 0]), "No state"),
-        (address("never"), json!([0, "nobody", true, 0]), "does not exist"),
-    ] {
-        let (answer, chain) = ask(&id, &[]);
-        assert!(answer == expected && chain.contains(evidence), "{id}: {answer} {chain}");
-    }
-    let (answer, chain) = ask(&ids::pool("extra"), &["--state", "broken.tfstate"]);
-    assert!(
-        answer == json!([3, null, true, 0]) && chain.contains("broken.tfstate could not be read"),
-        "{answer} {chain}"
-    );
-}
-
-#[test]
-fn explain_shows_the_history_that_a_daemon_kept() {
-    let azdrift = azdrift();
-    let daemon = azdrift.daemon(&["--demo", "--data-dir", "data"]);
-    let report = daemon.report();
-    let finding = report.finding("extra_node_pool");
-    let shown = azdrift.run(&["explain", finding["id"].as_str().unwrap(), "--demo", "--data-dir", "data"]).stdout;
-    let opened = &finding["first_seen"].as_str().unwrap()[..19];
-    assert!(shown.contains(&format!("Since     {opened}")) && shown.contains("History   opened"), "{shown}");
-}
-
-#[test]
 fn a_large_report_holds_fixes_for_its_first_thousand_and_explain_has_the_rest() {
     let (mut estate, azdrift) = (Estate::healthy(), azdrift());
     for number in 0..=1000 {
-        estate.add_address(&ids::network(ids::GROUP, &format!("publicIPAddresses/spare{number}")), json!({}));
+        estate.add_address(&address(&format!("spare{number}")), json!({}));
     }
     let report = azdrift.scan_estate(&estate, &[]);
     let [.., last_with, without] = report.list("findings") else { panic!("too few findings") };

@@ -1,27 +1,16 @@
-//! What the daemon's pages say, and who may read them.
+//! What the daemon's pages say.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
-use standin::{Azdrift, Client, Daemon, Estate, ids};
+use standin::{Daemon, Estate, Reply, ids};
 
+use super::serving;
 use crate::azdrift;
-
-const INPUTS: [&str; 6] = ["--state", "main.tfstate", "--live", "azure.json", "--schedule", "* * * * * *"];
-
-fn serving(azdrift: &Azdrift, estate: &Estate, flags: &[&str]) -> Daemon {
-    let daemon = azdrift.write_estate(estate).daemon(&[&INPUTS, flags].concat());
-    daemon.wait_until(|daemon| daemon.get("/readyz").status == 200);
-    daemon
-}
+use crate::support::*;
 
 fn page(daemon: &Daemon, path: &str) -> String {
     let reply = daemon.get(path);
     assert_eq!(reply.status, 200, "{path}");
     reply.text().split_once("<body>").unwrap().1.to_owned()
-}
-
-fn status(daemon: &Daemon, path: &str, header: (&str, &str)) -> u16 {
-    Client::new(None).get(&format!("{}{path}", daemon.url()), &[header]).unwrap().status
 }
 
 /// Each pair of the first cluster's picture, as its words.
@@ -58,10 +47,9 @@ fn all_clear_is_not_said_while_a_difference_is_held() {
 
 #[test]
 fn before_the_first_scan_the_page_claims_nothing() {
-    let azure = standin::Azure::start();
-    azure.set_latency(std::time::Duration::from_secs(60));
-    let azdrift = azdrift().against(&azure);
-    let reply = azdrift.write_estate(&Estate::healthy()).daemon(&["--state", "main.tfstate"]).get("/");
+    let (azure, azdrift) = served(&Estate::healthy(), "scan: {deadline: 1h}\nazure: {request_timeout: 1h}");
+    azure.intercept(|_, _| Reply::hang());
+    let reply = azdrift.daemon(&CONFIG).get("/");
     assert_eq!(reply.status, 503);
     assert!(reply.text().contains("The first scan is running"));
 }
@@ -118,7 +106,7 @@ fn a_long_list_is_paged_and_every_link_is_relative() {
 #[test]
 fn the_page_of_a_closed_finding_still_answers() {
     let azdrift = azdrift();
-    let daemon = serving(&azdrift, Estate::healthy().add_pool("hotfix", json!({})), &["--data-dir", "data"]);
+    let daemon = serving(&azdrift, &with_extra_pool(), &DATA);
     let path = format!("/findings/{}", daemon.report().finding("extra_node_pool")["id"].as_str().unwrap());
     assert!(page(&daemon, &path).contains("Put it right"));
     azdrift.write_estate(&Estate::healthy());
@@ -126,52 +114,4 @@ fn the_page_of_a_closed_finding_still_answers() {
     let closed = page(&daemon, &path);
     assert!(closed.contains("Resolved") && !closed.contains("Put it right"), "{closed}");
     assert!(page(&daemon, "/?tab=closed").contains(&path));
-}
-
-#[test]
-fn a_token_guards_all_but_the_probes_and_is_read_again_on_sighup() {
-    let azdrift = azdrift();
-    azdrift.write("token", "CANARY-one\n").write("azdrift.yaml", "daemon: {token_file: token}");
-    let daemon = serving(&azdrift, &Estate::healthy(), &["--config", "azdrift.yaml"]);
-    let basic = format!("Basic {}", BASE64_STANDARD.encode("anyone:CANARY-one"));
-    for path in ["/", "/clusters", "/metrics", "/api/v1/report"] {
-        assert!(daemon.get(path).headers["www-authenticate"].starts_with("Basic"));
-        let offers = ["Bearer CANARY-one", &basic, "Bearer CANARY-on", "Bearer ", "Basic !", "CANARY-one"];
-        assert_eq!(offers.map(|offer| status(&daemon, path, ("authorization", offer))), [200, 200, 401, 401, 401, 401]);
-    }
-    assert_eq!((daemon.get("/findings/x").status, daemon.get("/healthz").status), (401, 200));
-
-    let accepts = |token: &str| status(&daemon, "/", ("authorization", &format!("Bearer {token}"))) == 200;
-    azdrift.write("token", "CANARY-two");
-    daemon.process.signal("HUP");
-    daemon.wait_until(|_| accepts("CANARY-two"));
-    assert!(!accepts("CANARY-one"));
-
-    azdrift.write("token", "\n");
-    daemon.process.signal("HUP");
-    daemon.wait_until(|daemon| daemon.log().contains("token is empty"));
-    assert!(accepts("CANARY-two") && !accepts(""));
-}
-
-#[test]
-fn the_token_can_come_from_the_environment_and_an_empty_one_is_refused() {
-    let guarded = azdrift().env("AZDRIFT_TOKEN", "CANARY-one");
-    let daemon = guarded.daemon(&["--demo"]);
-    assert_eq!(daemon.get("/metrics").status, 401);
-    assert_eq!(status(&daemon, "/metrics", ("authorization", "bearer CANARY-one")), 200);
-    let run = azdrift().env("AZDRIFT_TOKEN", "").run(&["run", "--demo", "--listen", "127.0.0.1:0"]);
-    assert!(run.code == 1 && run.stderr.contains("AZDRIFT_TOKEN is empty"), "{}", run.stderr);
-}
-
-#[test]
-fn on_loopback_without_a_token_a_foreign_host_name_is_refused() {
-    let azdrift = azdrift();
-    azdrift.write("azdrift.yaml", "daemon: {external_url: 'https://drift.example/azdrift/'}");
-    let daemon = azdrift.daemon(&["--demo", "--config", "azdrift.yaml"]);
-    daemon.report();
-    assert!(daemon.metrics().contains(r#"external_url="https://drift.example/azdrift""#));
-    let hosts =
-        ["drift.example", "localhost:9780", "127.0.0.1", "[::1]:9780", "rebound.example", "localhost.rebound.example"];
-    assert_eq!(hosts.map(|host| status(&daemon, "/metrics", ("host", host))), [200, 200, 200, 200, 403, 403]);
-    assert_eq!(status(&daemon, "/healthz", ("host", "rebound.example")), 200);
 }

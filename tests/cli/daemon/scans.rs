@@ -1,8 +1,9 @@
 use std::sync::{Arc, RwLock};
 
-use standin::{Daemon, Reply};
+use serde_json::json;
+use standin::{Daemon, Estate, Reply};
 
-use super::*;
+use crate::support::*;
 
 const LAST_SCAN: &str = "azdrift_last_scan_timestamp_seconds";
 const LAST_SUCCESS: &str = "azdrift_last_success_timestamp_seconds";
@@ -26,8 +27,7 @@ fn until_the_first_scan_ends_it_is_not_ready_claims_nothing_and_starts_no_second
     });
     let daemon = azdrift.daemon(&[CONFIG, EVERY_SECOND].concat());
     daemon.wait_until(|_| *started.read().unwrap() > 0);
-    // Another daemon's scans show that the schedule has come round twice.
-    crate::azdrift().daemon(&[&["--demo"], &EVERY_SECOND[..]].concat()).next_report();
+    let_two_scans_pass();
 
     assert_eq!(["/healthz", "/readyz", "/api/v1/report"].map(|path| daemon.get(path).status), [200, 503, 503]);
     assert_eq!(["azdrift_findings", "azdrift_unknown_scopes"].map(|name| daemon.metric(name, &[])), [None, None]);

@@ -1,0 +1,5 @@
+//! What is said of a finding, and in which formats.
+
+mod advice;
+mod explain;
+mod formats;
