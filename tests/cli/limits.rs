@@ -3,13 +3,11 @@
 use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::process::Stdio;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::Duration;
 
 use flate2::{Compression, write::GzEncoder};
 use serde_json::json;
-use standin::{Azdrift, Azure, Estate, Reply, Report, Run, ids};
+use standin::{Azdrift, Azure, Estate, Reply, Report, Request, Run, ids};
 
 use crate::support::*;
 
@@ -82,8 +80,8 @@ fn a_yaml_alias_bomb_or_a_huge_configuration_is_refused() {
     let merges = (1..30).map(|n| format!("- &m{n} {{<<: [*m{0}, *m{0}, *m{0}]}}\n", n - 1)).collect::<String>();
     for (text, words) in [
         (bomb, "budget"),
-        (format!("ignore:\n- &m0 {{reason: a, match: {{id: a}}}}\n{merges}"), "config"),
-        (format!("ignore: {}", "[".repeat(100_000)), "config"),
+        (format!("ignore:\n- &m0 {{reason: a, match: {{id: a}}}}\n{merges}"), "budget"),
+        (format!("ignore: {}", "[".repeat(100_000)), "recursion limit"),
         ("#".repeat((16 << 20) + 1), "limit of 16 MiB"),
     ] {
         assert_refused(
@@ -142,24 +140,19 @@ fn a_reply_over_the_limit_is_unknown_even_if_it_is_small_on_the_wire() {
 
 #[test]
 fn no_more_requests_are_in_flight_than_the_concurrency_allows() {
-    let (azure, mut estate) = (Azure::start(), Estate::healthy());
-    azure.load(estate.bodies.clone());
+    let mut estate = Estate::healthy();
     for n in 0..30 {
-        estate.declare(&format!("azurerm_resource_group.g{n}"), json!({"id": ids::group(&format!("g{n}"))}));
+        estate.declare(&format!("azurerm_resource_group.g{n}"), json!({"id": ids::group(&format!("gone{n}"))}));
     }
-    let counts = Arc::new([AtomicUsize::new(0), AtomicUsize::new(0)]);
-    let shared = counts.clone();
-    azure.intercept(move |_, reply| {
-        let [now, most] = &*shared;
-        most.fetch_max(now.fetch_add(1, SeqCst) + 1, SeqCst);
-        std::thread::sleep(Duration::from_millis(20));
-        now.fetch_sub(1, SeqCst);
-        reply()
-    });
-    let azdrift = capped().against(&azure);
-    azdrift.write_estate(&estate).write("config", "states: [main.tfstate]\nazure: {concurrency: 3}");
-    assert_eq!(azdrift.scan(&["--config", "config"]).findings().len(), 30);
-    assert!(counts[1].load(SeqCst) <= 3, "{counts:?}");
+    let (azure, azdrift) = served(&estate, "scan: {deadline: 1h}\nazure: {concurrency: 3, request_timeout: 1h}");
+    // Each group is asked for by name, and no such request ever ends.
+    let is_held = |request: &Request| request.path.contains("/gone");
+    azure.intercept(move |request, reply| if is_held(request) { Reply::hang() } else { reply() });
+    let in_flight = || azure.requests().into_iter().filter(is_held).count();
+    let daemon = azdrift.daemon(&CONFIG);
+    daemon.wait_until(|_| in_flight() >= 3);
+    let_two_scans_pass();
+    assert_eq!(in_flight(), 3);
 }
 
 #[test]

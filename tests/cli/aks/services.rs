@@ -13,12 +13,16 @@ fn exposing(count: u8) -> Estate {
 }
 
 /// Scans with the Entra identity, against the API server that the cluster's private FQDN names.
-fn through_entra(mut estate: Estate, answer: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Report {
+fn through_entra(
+    mut estate: Estate,
+    deadline: &str,
+    answer: impl Fn(&Request) -> Reply + Send + Sync + 'static,
+) -> Report {
     let azure = Azure::start();
     azure.intercept(move |request, reply| if request.path == "/api/v1/services" { answer(request) } else { reply() });
     cluster(&mut estate)["privateFQDN"] = azure.url().trim_start_matches("https://").into();
     let access = json!({"cluster": "aks", "entra": true, "ca_file": azure.ca_file()});
-    let config = json!({"kubernetes": {"clusters": [access]}, "scan": {"deadline": "5s"}});
+    let config = json!({"kubernetes": {"clusters": [access]}, "scan": {"deadline": deadline}});
     azdrift().against(&azure).write("config", config.to_string()).scan_estate(&estate, &["--config", "config"])
 }
 
@@ -29,18 +33,18 @@ fn page(n: u8, next: &str) -> Reply {
 #[test]
 fn every_page_of_services_counts() {
     let paged = |request: &Request| if request.param("continue").is_some() { page(2, "") } else { page(1, "more") };
-    assert_eq!(through_entra(exposing(3), paged).findings(), [leaked(3)]);
+    assert_eq!(through_entra(exposing(3), "4m", paged).findings(), [leaked(3)]);
 }
 
 #[test]
 fn a_lost_looping_or_hanging_page_leaves_frontends_unverified() {
-    let failures: [(fn() -> Reply, _); 3] = [
-        (|| Reply::new(500).with_body("CANARY"), "server_error"),
-        (|| page(1, "more"), "bad_reply"),
-        (Reply::hang, "timeout"),
+    let failures: [(fn() -> Reply, _, _); 3] = [
+        (|| Reply::new(500).with_body("CANARY"), "4m", "server_error"),
+        (|| page(1, "more"), "4m", "bad_reply"),
+        (Reply::hang, "5s", "timeout"),
     ];
-    for (second, reason) in failures {
-        let report = through_entra(exposing(2), move |request| {
+    for (second, deadline, reason) in failures {
+        let report = through_entra(exposing(2), deadline, move |request| {
             request.param("continue").map_or_else(|| page(1, "more"), |_| second())
         });
         assert_eq!((report.unknown(), report.code), (vec![format!("{reason} aks")], 3));
@@ -52,7 +56,7 @@ fn a_lost_looping_or_hanging_page_leaves_frontends_unverified() {
 fn a_stopped_cluster_is_not_asked() {
     let mut estate = exposing(1);
     cluster(&mut estate)["powerState"]["code"] = "Stopped".into();
-    through_entra(estate, |_| Reply::new(500)).assert_clean();
+    through_entra(estate, "4m", |_| Reply::new(500)).assert_clean();
 }
 
 #[test]

@@ -84,16 +84,13 @@ fn paths_start_at_the_configurations_folder_and_flags_win_over_its_values() {
 /// Every run is searched for the word `CANARY`.
 #[test]
 fn a_secret_in_the_wrong_place_is_refused_and_never_printed() {
-    let azdrift = azdrift();
-    azdrift.write_estate(&Estate::healthy());
-    let url = "https://127.0.0.1/account/container?sv=1&sig=CANARY";
+    let (azure, azdrift) = served(&Estate::healthy(), "");
+    let url: &str = &format!("{}/account/container?sv=1&sig=CANARY", azure.url());
     for format in ["text", "json"] {
-        let scan = |args: &[&str]| {
-            azdrift.run(&[&["scan", "--live", "azure.json", "--log-format", format], &STATE[..], args].concat())
-        };
+        let scan = |args: &[&str]| Run::of(azdrift.connected(&["scan", "--log-format", format]).args(FILES).args(args));
         for args in [
-            ["--state", "127.0.0.1/account/container?sv=1&sig=CANARY"],
-            ["--state", "https://127.0.0.1/account/container&sv=1&sig=CANARY"],
+            ["--state", url.trim_start_matches("https://")],
+            ["--state", &url.replace('?', "&")],
             ["--state", "AccountName=a;AccountKey=CANARY=="],
             ["--stat", url],
             ["--plan", url],
@@ -116,4 +113,5 @@ fn a_secret_in_the_wrong_place_is_refused_and_never_printed() {
             assert_refused(&scan(&CONFIG), &[]);
         }
     }
+    assert_eq!(azure.requests().len(), 0);
 }

@@ -10,8 +10,7 @@ use browser::{Browser, ENTER, TAB};
 use crate::support::azdrift;
 
 const ROWS: &str = ".rows .name";
-const HOSTILE: &str =
-    r#""'></pre><script>document.title=1</script><img id=planted src=http://127.0.0.1:1/ onerror=alert(1)> $(id) ${x}"#;
+const HOSTILE: &str = r#""'></pre><script>document.title=1</script><img id=planted src=x onerror=alert(1)> $(id) ${x}"#;
 
 /// The list, the clusters, the first cluster and each finding.
 fn every_page(browser: &Browser, daemon: &Daemon) -> Vec<String> {

@@ -31,8 +31,7 @@ fn finding_no_state_or_an_empty_one_is_no_all_clear() {
     azdrift.write_estate(&Estate::healthy()).write("states/README", "");
     assert_eq!(azdrift.run(&["scan", "--state", "states", "--live", "azure.json"]).code, 1);
     azdrift.write("main.tfstate", Estate::default().state());
-    let run = azdrift.run(&[&["scan"][..], &FILES].concat());
-    assert!([1, 3].contains(&run.code), "{}", run.stdout);
+    assert_refused(&azdrift.run(&[&["scan"][..], &FILES].concat()), &["main.tfstate"]);
 }
 
 #[test]
