@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use flate2::{Compression, write::GzEncoder};
 use serde_json::json;
-use standin::{Azdrift, Azure, Estate, Reply, Report, Request, Run, ids};
+use standin::{Azdrift, Azure, Daemon, Estate, Reply, Report, Request, Run, ids};
 
 use crate::support::*;
 
@@ -155,18 +155,33 @@ fn no_more_requests_are_in_flight_than_the_concurrency_allows() {
     assert_eq!(in_flight(), 3);
 }
 
+fn send(daemon: &Daemon, text: &str) -> TcpStream {
+    let mut client = TcpStream::connect(daemon.url().trim_start_matches("http://")).unwrap();
+    client.set_read_timeout(Some(Duration::from_secs(120))).unwrap();
+    client.write_all(text.as_bytes()).unwrap();
+    client
+}
+
+#[test]
+fn headers_that_have_not_ended_at_64_kib_are_refused() {
+    let azdrift = capped();
+    let daemon = azdrift.daemon(&["--demo"]);
+    // Nothing is sent past the limit, since unread bytes would reset the connection before its reply is read.
+    let reply_to_64_kib = |end: &str| {
+        let start = "GET /healthz HTTP/1.1\r\nhost: localhost\r\nconnection: close\r\ncookie: ";
+        let filler = "a".repeat((64 << 10) - start.len() - end.len());
+        std::io::read_to_string(send(&daemon, &[start, &filler, end].concat())).unwrap()
+    };
+    assert_has(&reply_to_64_kib(""), &["HTTP/1.1 431 "]);
+    assert_has(&reply_to_64_kib("\r\n\r\n"), &["HTTP/1.1 200 "]);
+}
+
 #[test]
 fn idle_and_slow_clients_starve_no_scrape_and_are_dropped() {
     let mut azdrift = capped();
     let daemon = azdrift.set_shell(Some("ulimit -n 300")).daemon(&["--demo"]);
     daemon.report();
-    let slow_client = |_| {
-        let mut client = TcpStream::connect(daemon.url().trim_start_matches("http://")).unwrap();
-        client.set_read_timeout(Some(Duration::from_secs(120))).unwrap();
-        client.write_all(b"GET /metrics HTTP/1.1\r\nhost").unwrap();
-        client
-    };
-    let mut clients: Vec<_> = (0..400).map(slow_client).collect();
+    let mut clients: Vec<_> = (0..400).map(|_| send(&daemon, "GET /metrics HTTP/1.1\r\nhost")).collect();
     assert_eq!(["/healthz", "/metrics"].map(|path| daemon.get(path).status), [200, 200]);
     assert!(!daemon.log().contains("accept error"), "it ran out of file descriptors");
     // The newest was not pushed out, so only the timeout ends it.
