@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 use standin::ids::{self, GROUP};
-use standin::{Azure, Estate, Request, SUBSCRIPTION, guid};
+use standin::{Azure, Estate, Reply, Request, Run, SUBSCRIPTION, guid};
 
 use crate::azdrift;
 use crate::support::*;
@@ -88,7 +88,13 @@ fn the_custom_role_grants_every_request_and_nothing_else() {
     let report = azdrift.scan(&["--state", &format!("{states}/main.tfstate")]);
     assert_eq!((report.code, report.unknown()), (2, vec![]));
     azdrift.write("graph.yaml", "azure: {resource_graph: always}").scan(&["--state", &states, "-c", "graph.yaml"]);
-    standin::Run::of(&mut azdrift.connected(&["doctor", "--state", &states]));
+    let members = json!({"value": [{"id": format!("/subscriptions/{SUBSCRIPTION}")}]});
+    azure.reply_to("/managementGroups/platform/descendants", Reply::json(200, &members));
+    azdrift.write("group.yaml", "scope: {management_groups: [platform]}");
+    assert_eq!(azdrift.scan(&["--state", &states, "-c", "group.yaml"]).unknown(), NONE);
+    for config in [&[][..], &["-c", "group.yaml"]] {
+        Run::of(azdrift.connected(&["doctor", "--state", &states]).args(config));
+    }
     // Only the daemon reads the Activity Log unasked.
     azdrift.daemon(&["--state", &states]).report();
 
