@@ -1,5 +1,5 @@
 locals {
-  # tests/cli/permissions.rs holds this list to the requests that azdrift makes, in both directions.
+  # tests/cli/permissions.rs holds these lists to the requests that azdrift makes, in both directions.
   actions = [
     "Microsoft.Authorization/roleAssignments/read",
     "Microsoft.Authorization/roleDefinitions/read",

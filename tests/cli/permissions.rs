@@ -14,7 +14,8 @@ const OTHER_TYPE: &str = "Microsoft.KeyVault/vaults";
 
 fn granted() -> BTreeSet<String> {
     let role: Value = hcl::from_str(include_str!("../../deploy/terraform/role.tf")).unwrap();
-    role["locals"]["actions"].as_array().unwrap().iter().map(|action| action.as_str().unwrap().to_lowercase()).collect()
+    let lists = ["actions", "group_actions"].map(|list| role["locals"][list].as_array().unwrap());
+    lists.into_iter().flatten().map(|action| action.as_str().unwrap().to_lowercase()).collect()
 }
 
 /// Resource Manager names an action after the last provider in the path and the types that follow it.
@@ -100,7 +101,9 @@ fn the_custom_role_grants_every_request_and_nothing_else() {
 
     let requests = azure.requests().into_iter().filter(|request| !request.path_ends_with("/oauth2/v2.0/token"));
     let (blobs, arm): (Vec<_>, Vec<_>) = requests.partition(|request| request.path.starts_with("/account/"));
-    let needed: BTreeSet<_> = arm.iter().map(action).collect();
+    let mut needed: BTreeSet<_> = arm.iter().map(action).collect();
+    // Azure is reported to check this one for a group's descendants.
+    needed.insert("microsoft.management/managementgroups/read".to_owned());
     let mut granted = granted();
     granted.insert(format!("{OTHER_TYPE}/read").to_lowercase());
     assert_eq!(&needed - &granted, BTreeSet::new(), "requests that the role does not grant");
