@@ -46,7 +46,7 @@ async fn converse(stream: TcpStream, routes: Router, mut stop: watch::Receiver<(
         http1::Builder::new()
             .timer(TokioTimer::new())
             .header_read_timeout(HEADER_TIMEOUT)
-            .max_buf_size(MAX_HEADER_BYTES)
+            .max_header_size(MAX_HEADER_BYTES)
             .serve_connection(TokioIo::new(stream), TowerToHyperService::new(routes))
     );
     // An error here is the client's, and concerns no one else.

@@ -139,6 +139,20 @@ fn a_reply_over_the_limit_is_unknown_even_if_it_is_small_on_the_wire() {
 }
 
 #[test]
+fn a_list_that_never_ends_is_unknown_after_ten_thousand_pages() {
+    let azure = Azure::holding(&Estate::healthy());
+    azure.intercept(|request, reply| {
+        if !request.path_ends_with("/natGateways") {
+            return reply();
+        }
+        let next = request.param("page").map_or(1, |page| page.parse::<usize>().unwrap()) + 1;
+        Reply::json(200, &json!({"value": [], "nextLink": format!("{}?page={next}", request.path)}))
+    });
+    assert_too_large(&capped().against(&azure).scan(&STATE), "over 10000 pages");
+    assert_eq!(azure.requests().iter().filter(|request| request.path_ends_with("/natGateways")).count(), 10_000);
+}
+
+#[test]
 fn no_more_requests_are_in_flight_than_the_concurrency_allows() {
     let mut estate = Estate::healthy();
     for n in 0..30 {
