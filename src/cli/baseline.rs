@@ -48,7 +48,7 @@ pub async fn accept(args: Args) -> anyhow::Result<Exit> {
     if let Some(folder) = path.parent() {
         std::fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
     }
-    output::print_or_save(Some(&path), |out| baseline.write(out))?;
+    output::print_or_publish(Some(&path), |out| baseline.write(out))?;
     let noun = if count == 1 { "finding" } else { "findings" };
     output::print(|out| writeln!(out, "Accepted {count} {noun} into {}.", plain(&path.display().to_string())))?;
     Ok(Exit::Clean)
