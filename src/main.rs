@@ -28,7 +28,8 @@ mod state;
 mod terraform;
 mod web;
 
-/// A scan makes and frees millions of small JSON values, on which glibc's allocator spends a sixth of its time.
+/// A scan makes millions of small values on one thread and frees them on another, which the system's allocator does
+/// slowly and with much memory left behind.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

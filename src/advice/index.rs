@@ -23,7 +23,7 @@ impl<'a> Index<'a> {
         let mut owners: HashMap<_, Vec<_>> = HashMap::new();
         for source in &inputs.sources {
             for record in source.records().iter().filter(|record| record.owns()) {
-                owners.entry(&record.id).or_default().push((record, source));
+                owners.entry(&record.id).or_insert_with(|| Vec::with_capacity(1)).push((record, source));
             }
         }
         let clusters = inputs.live.of_type(CLUSTER);

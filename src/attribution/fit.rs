@@ -83,7 +83,7 @@ mod tests {
         finding.involved.children.push(pool.clone());
 
         let question = Question::new(&finding, None).unwrap();
-        let written = question.own.iter().filter(|(_, verb)| *verb == Verb::Write).map(|(id, _)| id.as_str());
-        assert_eq!(written.collect::<Vec<_>>(), [pool.as_str(), cluster]);
+        let written = question.own.iter().filter(|(_, verb)| *verb == Verb::Write).map(|(id, _)| id.to_string());
+        assert_eq!(written.collect::<Vec<_>>(), [pool.to_string(), cluster.to_owned()]);
     }
 }

@@ -4,18 +4,15 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::{Context, bail, ensure};
-use tokio::time::Instant;
 
 use super::args::{self, Inputs};
 use super::{Exit, output, scan};
 use crate::azure::Telemetry;
 use crate::baseline::BaselineFile;
-use crate::config::{Config, Shard};
-use crate::model::declared::Source;
+use crate::config::{Config, Scope, Shard};
 use crate::model::id::{ResourceId, key_is_within};
-use crate::observe::{self, Wanted};
 use crate::report::{Explanation, Finding, Provenance, Report, SCHEMA_VERSION};
-use crate::scan::{Scan, Scanner};
+use crate::scan::Scan;
 use crate::{advice, attribution, compare, history};
 
 #[derive(clap::Args)]
@@ -52,11 +49,11 @@ pub async fn explain(flags: Explain) -> anyhow::Result<Exit> {
     let mut config = flags.inputs.config()?;
     config.daemon.data_dir = flags.data_dir.or(config.daemon.data_dir);
     let scanner = args::scanner_or_demo(config, Telemetry::new()?, flags.demo)?.also_reading(resource.clone());
-    let Scan { mut report, inputs, .. } = scan::once(&scanner).await?;
+    let Scan { mut report, inputs, widened, .. } = scan::once(&scanner).await?;
 
     let mut provenance = None;
     if let Some(id) = resource {
-        let in_scope = is_in_scope(&id, &scanner, &inputs.sources, &report).await;
+        let in_scope = !widened && is_in_scope(&id, &scanner.config.scope, &report);
         if !in_scope {
             report = compare_everything(&inputs, &scanner.config)?;
         }
@@ -91,18 +88,9 @@ pub async fn explain(flags: Explain) -> anyhow::Result<Exit> {
     Ok(if is_unknown { Exit::Unknown } else { Exit::Clean })
 }
 
-/// Whether a scan that was not asked about the resource would report on it.
-async fn is_in_scope(id: &ResourceId, scanner: &Scanner, sources: &[Source], report: &Report) -> bool {
-    let scope = &scanner.config.scope;
-    // The scan's own list of subscriptions cannot tell, since the resource's was added to it.
-    let deadline = Instant::now() + scanner.config.scan.deadline;
-    let members = match scanner.arm() {
-        Some(arm) => observe::members(arm, &scope.management_groups, deadline).await,
-        None => Vec::new(),
-    };
-    let wanted = Wanted::new(sources, scope, members.into_iter().flatten().flatten().collect());
-    id.subscription().is_some_and(|subscription| wanted.subscriptions.contains(subscription))
-        && scope.shard.reports(id.subscription())
+/// Whether a scan that reads the resource's subscription reports on it.
+fn is_in_scope(id: &ResourceId, scope: &Scope, report: &Report) -> bool {
+    scope.shard.reports(id.subscription())
         && (scope.whole_subscriptions || id.group_key().is_none_or(|group| report.groups.contains(group)))
 }
 

@@ -37,7 +37,9 @@ pub async fn scan(
 }
 
 async fn print_scan(scanner: &Scanner, format: Format, file: Option<&Path>) -> anyhow::Result<Report> {
-    let report = once(scanner).await?.report;
+    let Scan { report, inputs, .. } = once(scanner).await?;
+    // The process is about to end, and freeing a large estate takes a while.
+    std::mem::forget(inputs);
     let previous = file.filter(|file| matches!(format, Format::Prometheus) && file.is_file());
     let previous = previous.and_then(|file| std::fs::read_to_string(file).ok());
     let textfile = Textfile { config: &scanner.config.metrics, previous };
@@ -67,7 +69,7 @@ pub async fn snapshot(inputs: &Inputs, file: Option<&Path>) -> anyhow::Result<Ex
         );
     }
     for (id, problem) in snapshot.unanswered() {
-        tracing::warn!(resource = id.as_str(), detail = problem.detail, "a resource could not be read");
+        tracing::warn!(resource = %id, detail = problem.detail, "a resource could not be read");
     }
     output::print_or_save(file, |out| {
         serde_json::to_writer_pretty(&mut *out, &snapshot)?;

@@ -9,14 +9,21 @@ use crate::model::json::ArmBody;
 use crate::model::live::{LiveResource, Provisioning};
 use crate::model::severity::Severity;
 use crate::report::Kind;
-use crate::resources::{AGENT_POOL, CLUSTER, Nesting, SUBNET};
+use crate::resources::{AGENT_POOL, Nesting, SUBNET};
 
 pub fn check(estate: &Estate, draft: &mut Draft) {
-    for child in estate.live.resources.values().filter(|child| estate.live.watches(&child.id)) {
-        let Some(nesting) = child.family.nesting.as_ref().filter(|_| estate.owner(&child.id).is_none()) else {
-            continue;
-        };
-        let Some(parent) = child.id.parent().and_then(|parent| estate.current_owner(&parent)) else { continue };
+    // Most live children are those of AKS's load balancers, which no state owns, so this starts from the records.
+    let parents = estate.records.values().filter_map(|held| held.iter().find(|held| held.is_current_owner()));
+    let parents = parents.filter(|parent| parent.record.family.children().next().is_some());
+    for &parent in parents.filter(|parent| estate.live.watches(&parent.record.id)) {
+        children_of(estate, parent, draft);
+    }
+}
+
+fn children_of(estate: &Estate, parent: Held, draft: &mut Draft) {
+    for child in estate.live.descendants(&parent.record.id).filter(|child| estate.owner(&child.id).is_none()) {
+        let is_its_own = child.id.parent().as_ref() == Some(&parent.record.id);
+        let Some(nesting) = child.family.nesting.as_ref().filter(|_| is_its_own) else { continue };
         if child.family.is(AGENT_POOL) {
             extra_pool(estate, child, parent, draft);
         } else if estate.held(&child.id).iter().all(|held| held.record.role != Role::Overlay) {
@@ -44,7 +51,7 @@ fn added_child(estate: &Estate, child: &LiveResource, nesting: &Nesting, parent:
 /// Given a range in place of a subnet, the add-on makes one in the nodes' network.
 fn is_for_gateway_addon(estate: &Estate, subnet: &LiveResource) -> bool {
     let ranges = subnet.setting("address_prefixes").list_at("");
-    estate.live.of_type(CLUSTER).any(|cluster| {
+    estate.clusters.iter().any(|cluster| {
         ranges.contains(cluster.setting("ingress_application_gateway.subnet_cidr"))
             && estate.live.own_subnets(cluster).iter().any(|own| own.parent() == subnet.id.parent())
     })

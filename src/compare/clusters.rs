@@ -121,7 +121,7 @@ fn missing_role(estate: &Estate, cluster: &LiveResource, facts: &Cluster, held: 
     let place =
         if facts.auto_provisioning { "virtual network, which node auto-provisioning asks for" } else { "subnet" };
     evidence += &format!(" Give the cluster's identity Network Contributor on the {place}.");
-    let needed: serde_json::Value = by_scope.into_iter().map(|(scope, actions)| (scope.as_str(), actions)).collect();
+    let needed: serde_json::Value = by_scope.into_iter().map(|(scope, actions)| (scope.to_string(), actions)).collect();
     draft.report(
         Candidate::new(Kind::MissingRole, Severity::Warning, &cluster.id, evidence).values(needed, ()).held_by(held),
     );

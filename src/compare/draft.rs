@@ -46,7 +46,7 @@ impl Candidate {
         field: &str,
         evidence: impl Into<String>,
     ) -> Self {
-        let mut finding = Finding::new(kind, severity, resource.as_str(), field, evidence.into());
+        let mut finding = Finding::new(kind, severity, &resource.to_string(), field, evidence.into());
         finding.attribute = Some(field.to_owned()).filter(|field| !field.is_empty());
         Self { resource: resource.clone(), finding, of_absence: false, of_child: false }
     }
@@ -135,7 +135,7 @@ impl<'a> Draft<'a> {
                 "This may be `{}`, or a state that could not be read may explain it. {}",
                 candidate.finding.kind, candidate.finding.evidence
             );
-            let unknown = Unknown::new(candidate.resource.as_str(), &Problem::new(Reason::StateUnreadable, detail));
+            let unknown = Unknown::new(candidate.resource.to_string(), &Problem::new(Reason::StateUnreadable, detail));
             self.add_unknown(Unknown { withheld: Some(candidate.finding.id), ..unknown });
         } else {
             let of_child = candidate.of_child;
@@ -176,7 +176,7 @@ impl<'a> Draft<'a> {
     }
 
     pub fn unknown(&mut self, id: &ResourceId, problem: &Problem) {
-        self.add_unknown(Unknown::new(id.as_str(), problem));
+        self.add_unknown(Unknown::new(id.to_string(), problem));
     }
 
     pub fn add_unknown(&mut self, unknown: Unknown) {

@@ -31,6 +31,8 @@ pub struct Estate<'a> {
     pub blind: bool,
     /// Owners first, and without mirrors.
     pub records: BTreeMap<&'a ResourceId, Vec<Held<'a>>>,
+    /// The live ones, in order of id.
+    pub clusters: Vec<&'a LiveResource>,
     /// The cluster of each node resource group.
     pub node_groups: BTreeMap<ResourceId, ResourceId>,
     groups: HashSet<String>,
@@ -44,6 +46,10 @@ impl Held<'_> {
         self.record.status != Status::Deposed && !self.source.is_withdrawn()
     }
 
+    pub fn is_current_owner(&self) -> bool {
+        self.record.owns() && self.is_current()
+    }
+
     pub fn is_maybe_mirror(&self) -> bool {
         matches!(self.record.role, Role::Inline { maybe_mirror: true, .. })
     }
@@ -53,9 +59,12 @@ impl<'a> Estate<'a> {
     pub fn new(inputs: &'a Inputs, config: &'a Config) -> Self {
         let live = &inputs.live;
         let records = index(&inputs.sources);
-        let node_groups = node_groups(live, &records);
+        let clusters: Vec<_> = live.of_type(CLUSTER).collect();
+        let node_groups = node_groups(live, &clusters, &records);
         let owned = records.iter().filter(|(_, held)| held.iter().any(|held| held.record.owns()));
-        let mut groups: HashSet<_> = owned.filter_map(|(id, _)| id.group_key()).map(str::to_owned).collect();
+        let mut groups: Vec<_> = owned.filter_map(|(id, _)| id.group_key()).collect();
+        groups.dedup();
+        let mut groups: HashSet<_> = groups.into_iter().map(str::to_owned).collect();
         let touched = |cluster: &ResourceId| cluster.group_key().is_some_and(|group| groups.contains(group));
         let their_node_groups: Vec<_> = node_groups
             .iter()
@@ -69,7 +78,8 @@ impl<'a> Estate<'a> {
             config,
             now: inputs.now,
             blind: inputs.sources.iter().any(|source| matches!(source.content, Content::Unreadable(_))),
-            users: users(live),
+            users: users(live, &clusters),
+            clusters,
             records,
             node_groups,
             groups,
@@ -107,12 +117,12 @@ impl<'a> Estate<'a> {
     }
 
     pub fn current_owner(&self, id: &ResourceId) -> Option<Held<'a>> {
-        self.held(id).iter().find(|held| held.record.owns() && held.is_current()).copied()
+        self.held(id).iter().find(|held| held.is_current_owner()).copied()
     }
 
     /// The live clusters that a state manages, with their records.
     pub fn managed_clusters(&self) -> impl Iterator<Item = (&'a LiveResource, Held<'a>)> {
-        let watched = self.live.of_type(CLUSTER).filter(|cluster| self.live.watches(&cluster.id));
+        let watched = self.clusters.iter().copied().filter(|cluster| self.live.watches(&cluster.id));
         watched.filter_map(|cluster| Some((cluster, self.current_owner(&cluster.id)?)))
     }
 
@@ -194,7 +204,11 @@ fn index(sources: &[Source]) -> BTreeMap<&ResourceId, Vec<Held<'_>>> {
 }
 
 /// Found by `nodeResourceGroup` and `managedBy`. The `MC_` prefix is only a default.
-fn node_groups(live: &Observation, records: &BTreeMap<&ResourceId, Vec<Held>>) -> BTreeMap<ResourceId, ResourceId> {
+fn node_groups(
+    live: &Observation,
+    clusters: &[&LiveResource],
+    records: &BTreeMap<&ResourceId, Vec<Held>>,
+) -> BTreeMap<ResourceId, ResourceId> {
     let mut found = BTreeMap::new();
     // A record matters only when the cluster itself cannot be seen.
     for record in records.values().flatten().map(|held| held.record).filter(|record| record.family.is(CLUSTER)) {
@@ -212,7 +226,7 @@ fn node_groups(live: &Observation, records: &BTreeMap<&ResourceId, Vec<Held>>) -
             _ => found.remove(&group.id),
         };
     }
-    for cluster in live.of_type(CLUSTER) {
+    for &cluster in clusters {
         found.extend(
             cluster.cluster().and_then(|facts| facts.node_group.clone()).map(|group| (group, cluster.id.clone())),
         );
@@ -220,9 +234,9 @@ fn node_groups(live: &Observation, records: &BTreeMap<&ResourceId, Vec<Held>>) -
     found
 }
 
-fn users(live: &Observation) -> HashMap<ResourceId, &LiveResource> {
+fn users<'a>(live: &Observation, clusters: &[&'a LiveResource]) -> HashMap<ResourceId, &'a LiveResource> {
     let mut users = HashMap::new();
-    for cluster in live.of_type(CLUSTER) {
+    for &cluster in clusters {
         let Some(facts) = cluster.cluster() else { continue };
         let mut used = facts.outbound_addresses.clone();
         for subnet in live.own_subnets(cluster).into_iter().chain(facts.other_subnets.iter().cloned()) {

@@ -68,8 +68,8 @@ pub fn subscriptions(estate: &Estate, draft: &mut Draft) -> Vec<SubscriptionHeal
     for (name, problem) in &live.unusable {
         draft.add_unknown(Unknown::new(name, problem));
     }
-    let unread = live.services.iter().filter_map(|(id, services)| Some((id.as_str(), services.as_ref().err()?)));
-    for (cluster, problem) in unread.chain(live.stray_services.iter().map(|(name, problem)| (name.as_str(), problem))) {
+    let unread = live.services.iter().filter_map(|(id, services)| Some((id.to_string(), services.as_ref().err()?)));
+    for (cluster, problem) in unread.chain(live.stray_services.iter().map(|(name, problem)| (name.clone(), problem))) {
         let problem = Problem::new(
             problem.reason,
             format!("its Services could not be read, so its frontends are unverified: {problem}"),

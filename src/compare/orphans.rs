@@ -80,7 +80,7 @@ fn node_groups(estate: &Estate, draft: &mut Draft) {
                 );
                 draft.report(
                     Candidate::new(Kind::OrphanedNodeGroup, Severity::Warning, group, evidence)
-                        .values((), cluster.as_str()),
+                        .values((), cluster.to_string()),
                 );
             }
             Presence::Unknown(problem) if is_seen && estate.owner(cluster).is_none() => {
@@ -128,7 +128,7 @@ fn orphan(estate: &Estate, resource: &LiveResource, assessment: &Assessment, idl
     } else if !deliberate {
         let fix = match idle {
             Idle::NoMembers | Idle::Detached => "It is still billed, so delete it.",
-            _ => "It is still billed, so remove its frontend and then delete it.",
+            _ => "It is still billed, and can be deleted only once its frontend is gone.",
         };
         sentences.push(fix.to_owned());
     }
@@ -156,7 +156,7 @@ fn aks_balancer(assessor: &Assessor, balancer: &LiveResource, draft: &mut Draft)
         let address = frontend.private_address.as_deref();
         if let Assessment { verdict: Use::Idle(_), chain, .. } = assessor.service_frontend(frontend, address) {
             let evidence = format!(
-                "The private frontend `{}` is on the load balancer `{}`. {} Delete its rules, then the frontend.",
+                "The private frontend `{}` is on the load balancer `{}`. {}",
                 frontend.id.name(),
                 balancer.id.name(),
                 chain.join(" ")

@@ -9,6 +9,7 @@ use crate::model::declared::{Content, Role};
 use crate::model::id::ResourceId;
 use crate::model::json::ArmBody;
 use crate::model::observation::Presence;
+use crate::model::pool::Pool;
 use crate::report::picture::{Layer, Part, Picture, Side};
 use crate::resources::{self, AGENT_POOL, CLUSTER, Family, LOAD_BALANCER, PUBLIC_IP, SUBNET};
 
@@ -17,7 +18,7 @@ pub fn draw(estate: &Estate) -> Vec<Picture> {
     let live = estate.live.resources.values().map(|resource| (&resource.id, resource.family));
     let drawn: BTreeSet<_> = declared
         .filter(|(id, _)| estate.live.watches(id))
-        .chain(live.filter(|(id, _)| estate.in_scope(id)))
+        .chain(live.filter(|(id, family)| layer(family).is_some() && estate.in_scope(id)))
         .filter_map(|(id, family)| Some((layer(family)?, id)))
         .collect();
 
@@ -67,7 +68,7 @@ fn part(estate: &Estate, layer: Layer, id: ResourceId) -> Part {
     let claim =
         |name: &str| estate.held(&id).iter().filter_map(|held| held.record.setting(name)).find(|v| !v.is_null());
     let declared = match owner {
-        Some(held) if matches!(held.source.content, Content::Fresh(_)) => Side::Has(describe(layer, claim)),
+        Some(held) if matches!(held.source.content, Content::Fresh(_)) => has(describe(layer, claim)),
         None if !estate.blind => Side::Lacks,
         _ => Side::Unknown,
     };
@@ -82,7 +83,7 @@ fn part(estate: &Estate, layer: Layer, id: ResourceId) -> Part {
         Presence::Present(live) if live.detailed => {
             let mut words = describe(layer, |name| Some(live.setting(name)).filter(|_| !is_secret(name)));
             words.extend(live.public_ip().and_then(|facts| facts.address.clone()));
-            Side::Has(words)
+            has(words)
         }
         Presence::Gone => Side::Lacks,
         _ => Side::Unknown,
@@ -90,12 +91,19 @@ fn part(estate: &Estate, layer: Layer, id: ResourceId) -> Part {
     Part {
         is_default_pool: layer == Layer::Pool
             && owner.is_some_and(|held| matches!(held.record.role, Role::Inline { .. })),
-        address: owner.map(|held| held.record.address.to_string()),
+        address: owner.map(|held| held.record.address.clone()),
         id,
         layer,
         declared,
         actual,
     }
+}
+
+/// Both sides of a part mostly read the same, and so do many parts.
+fn has(mut words: Vec<String>) -> Side {
+    static RECENT: Pool<Vec<String>> = Pool::new();
+    words.shrink_to_fit();
+    Side::Has(RECENT.share(words))
 }
 
 fn describe<'v>(layer: Layer, setting: impl Fn(&str) -> Option<&'v Value>) -> Vec<String> {

@@ -17,7 +17,6 @@ use crate::resources::{AGENT_POOL, Claim, Difference, Field, MAINTENANCE_WINDOW,
 pub fn check(estate: &Estate, draft: &mut Draft) {
     for (id, all) in &estate.records {
         let Some(live) = estate.live.get(id).filter(|live| live.detailed && estate.live.watches(id)) else { continue };
-        let cluster = estate.cluster(id);
         for held in all.iter().copied().filter(Held::is_current) {
             for (index, field) in live.family.fields.iter().enumerate() {
                 let Some(claim) = held.record.claims.get(index, field) else { continue };
@@ -25,7 +24,7 @@ pub fn check(estate: &Estate, draft: &mut Draft) {
                 if claim.value == actual {
                     continue;
                 }
-                let comparison = Comparison { held, all, index, field, claim: &claim };
+                let (comparison, cluster) = (Comparison { held, all, index, field, claim: &claim }, estate.cluster(id));
                 for (key, declared, actual) in entries(field, claim.value, actual) {
                     comparison.file(&Difference { declared, actual, key, live, cluster }, draft);
                 }

@@ -97,7 +97,7 @@ impl Published {
         let lasting = self.lasting.lock().unwrap_or_else(PoisonError::into_inner).advance(&report, config)?;
         let series = metrics::render(&report, &config.metrics)? + &lasting;
         let (finished, read_everything) = (seconds(report.scanned_at), report.read_everything());
-        let latest = Latest { json: serde_json::to_vec(&report)?.into(), report, series };
+        let latest = Latest { json: serde_json::to_vec(&report)?.into_boxed_slice().into(), report, series };
         // Held to the end, so that a scrape never pairs one scan's findings with another's time.
         let mut slot = self.latest.write().unwrap_or_else(PoisonError::into_inner);
         let old = slot.replace(Arc::new(latest));

@@ -62,7 +62,7 @@ impl Doctor<'_> {
         if let Some(problem) = groups.values().next() {
             let cause = format!("{} cannot be read in full: {problem}", count(groups.len(), "resource group"));
             let mut remedies: Vec<_> =
-                groups.iter().flat_map(|(group, problem)| self.for_arm(problem, group.as_str())).collect();
+                groups.iter().flat_map(|(group, problem)| self.for_arm(problem, &group.to_string())).collect();
             remedies.dedup();
             return Check::failed("subscription", subscription, cause, remedies);
         }
@@ -86,7 +86,7 @@ impl Doctor<'_> {
             Presence::Implied => Check::passed("cluster", name, "it exists"),
             Presence::Gone => Check::passed("cluster", name, "it is deleted, which a scan reports"),
             Presence::Unlisted => Check::failed("cluster", name, "it needs its subscription", Vec::new()),
-            Presence::Unknown(problem) => self.unread("cluster", name, &problem, group.as_str()),
+            Presence::Unknown(problem) => self.unread("cluster", name, &problem, &group.to_string()),
         }]
     }
 
@@ -94,10 +94,10 @@ impl Doctor<'_> {
     async fn node_group(&self, group: &ResourceId, live: &Observation, deadline: Instant) -> Check {
         if let Some(arm) = self.scanner.arm().filter(|_| live.get(group).is_none()) {
             let query = [("api-version", resources::family_of(group).api_version)];
-            match within(deadline, arm.get(group.as_str(), &query)).await {
+            match within(deadline, arm.get(&group.to_string(), &query)).await {
                 Ok(Some(_)) => {}
                 Ok(None) => return Check::passed("node group", group.name(), "it does not exist"),
-                Err(problem) => return self.unread("node group", group.name(), &problem, group.as_str()),
+                Err(problem) => return self.unread("node group", group.name(), &problem, &group.to_string()),
             }
         }
         let visible = live.descendants(group).filter(|resource| resource.id.is_top_level()).count();
@@ -118,7 +118,7 @@ impl Doctor<'_> {
                 self.assignment(
                     format!("If the cluster uses Azure RBAC, give the identity {ROLE}."),
                     ROLE,
-                    |command| command.flag("--scope", cluster.as_str()),
+                    |command| command.flag("--scope", &cluster.to_string()),
                 ),
                 Remedy::run(
                     "With Kubernetes RBAC, bind it to a role that lists Services.",

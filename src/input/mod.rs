@@ -54,7 +54,7 @@ pub fn json<T: DeserializeOwned>(reader: impl Read, what: &str) -> Result<T, Pro
     let mut guard = shape::Guard::new(decoded(&mut limited));
     let mut start = Vec::new();
     let length = (&mut guard).take(READ_WHOLE_BYTES).read_to_end(&mut start);
-    let blank = start.iter().all(u8::is_ascii_whitespace);
+    let blank = start.iter().all(u8::is_ascii_whitespace) && (start.len() as u64) < READ_WHOLE_BYTES;
     let parsed = length.map_err(serde_json::Error::io).and_then(|length| match str::from_utf8(&start) {
         Ok(whole) if (length as u64) < READ_WHOLE_BYTES => serde_json::from_str(whole),
         _ => serde_json::from_reader(BufReader::with_capacity(1 << 16, Cursor::new(start).chain(&mut guard))),
@@ -107,6 +107,16 @@ mod tests {
         let big: Vec<u8> = text.encode_utf16().flat_map(u16::to_be_bytes).collect();
         for bytes in [text.as_bytes(), &little, &big] {
             assert_eq!(super::json::<Value>(bytes, "JSON").unwrap(), json!({"name": "ü"}));
+        }
+    }
+
+    #[test]
+    fn a_document_reads_the_same_on_either_side_of_the_size_that_is_streamed() {
+        for length in READ_WHOLE_BYTES - 1..=READ_WHOLE_BYTES + 1 {
+            let padded = |end: &str| " ".repeat(length as usize - end.len()) + end;
+            assert_eq!(super::json::<Value>(padded("[\"ü\"]").as_bytes(), "JSON").unwrap(), json!(["ü"]));
+            let cut = super::json::<Value>(padded("[1").as_bytes(), "JSON").unwrap_err();
+            assert_eq!(cut.detail, format!("it is cut short at line 1 column {length}"));
         }
     }
 

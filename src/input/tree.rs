@@ -19,6 +19,12 @@ pub struct Tree(pub Value);
 #[derive(Default)]
 pub struct Budget(usize);
 
+impl Budget {
+    pub fn spent(&self) -> usize {
+        self.0
+    }
+}
+
 /// The problem, if this limit is what stopped the parser.
 pub fn too_many_values(error: &serde_json::Error) -> Option<Problem> {
     (error.is_data() && error.to_string().starts_with(REFUSAL)).then(|| Problem::new(Reason::TooLarge, REFUSAL))

@@ -8,7 +8,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::text::split;
+use super::pool::Pool;
+use super::text::{split, split_last};
 
 /// The type that ARM gives resource groups, in the spelling of [`ResourceId::arm_type`].
 pub const GROUP_TYPE: &str = "microsoft.resources/resourcegroups";
@@ -18,9 +19,37 @@ pub const GROUP_TYPE: &str = "microsoft.resources/resourcegroups";
 #[derive(Clone)]
 pub struct ResourceId(Arc<Spellings>);
 
+/// Ids are most of a scan's memory, so siblings share all that is written before their names.
 struct Spellings {
-    text: Box<str>,
-    key: Box<str>,
+    /// Without the closing slash.
+    collection: Arc<String>,
+    /// The name as written, and then the key.
+    letters: Box<str>,
+    key_start: usize,
+}
+
+static RECENT: Pool<Spellings> = Pool::new();
+static COLLECTIONS: Pool<String> = Pool::new();
+
+impl Spellings {
+    fn new(text: &str) -> Self {
+        let (collection, name) = split_last(text, b'/');
+        Self {
+            collection: COLLECTIONS.share_for(collection, str::to_owned),
+            letters: [name, &text.to_lowercase()].concat().into(),
+            key_start: name.len(),
+        }
+    }
+
+    fn name(&self) -> &str {
+        &self.letters[..self.key_start]
+    }
+}
+
+impl PartialEq<str> for Spellings {
+    fn eq(&self, text: &str) -> bool {
+        text.strip_suffix(self.name()).and_then(|rest| rest.strip_suffix('/')) == Some(&self.collection)
+    }
 }
 
 impl ResourceId {
@@ -39,23 +68,19 @@ impl ResourceId {
     }
 
     fn new(text: &str) -> Self {
-        Self(Arc::new(Spellings { text: text.into(), key: text.to_lowercase().into() }))
+        Self(RECENT.share_for(text, Spellings::new))
     }
 
     pub fn of_subscription(subscription: &str) -> Option<Self> {
         Self::parse(&format!("/subscriptions/{}", subscription.trim())).filter(|id| id.depth() == 1)
     }
 
-    pub fn as_str(&self) -> &str {
-        &self.0.text
-    }
-
     pub fn key(&self) -> &str {
-        &self.0.key
+        &self.0.letters[self.0.key_start..]
     }
 
     pub fn name(&self) -> &str {
-        self.as_str().rsplit('/').next().unwrap_or_default()
+        self.0.name()
     }
 
     /// The subscription's GUID, in lower case.
@@ -69,7 +94,7 @@ impl ResourceId {
     }
 
     pub fn group(&self) -> Option<Self> {
-        self.group_key().map(|_| Self::new(first_pairs(self.as_str(), 2)))
+        self.group_key().map(|_| self.cut_to(2))
     }
 
     /// Another resource group of the same subscription.
@@ -78,7 +103,8 @@ impl ResourceId {
     }
 
     pub fn child(&self, collection: &str, name: &str) -> Option<Self> {
-        Self::parse(&[self.as_str(), collection, name].join("/")).filter(|child| child.depth() == self.depth() + 1)
+        Self::parse(&[&self.0.collection, self.name(), collection, name].join("/"))
+            .filter(|child| child.depth() == self.depth() + 1)
     }
 
     /// The containing resource, group or subscription.
@@ -87,7 +113,7 @@ impl ResourceId {
         if depth > 0 && split(self.key(), b'/').nth(2 * depth - 1) == Some("providers") {
             depth -= 1;
         }
-        (depth > 0).then(|| Self::new(first_pairs(self.as_str(), depth)))
+        (depth > 0).then(|| self.cut_to(depth))
     }
 
     pub fn ancestors(&self) -> impl Iterator<Item = Self> + use<> {
@@ -96,7 +122,7 @@ impl ResourceId {
 
     /// The resource directly under a group that this is, or is part of.
     pub fn top_level(&self) -> Self {
-        if self.depth() <= 4 { self.clone() } else { Self::new(first_pairs(self.as_str(), 4)) }
+        self.cut_to(4)
     }
 
     pub fn is_top_level(&self) -> bool {
@@ -121,6 +147,10 @@ impl ResourceId {
             }
         }
         arm_type
+    }
+
+    fn cut_to(&self, depth: usize) -> Self {
+        if self.depth() <= depth { self.clone() } else { Self::new(first_pairs(&self.0.collection, depth)) }
     }
 
     fn depth(&self) -> usize {
@@ -172,19 +202,19 @@ impl Borrow<str> for ResourceId {
 
 impl fmt::Display for ResourceId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.as_str())
+        write!(f, "{}/{}", self.0.collection, self.name())
     }
 }
 
 impl fmt::Debug for ResourceId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.as_str().fmt(f)
+        self.to_string().fmt(f)
     }
 }
 
 impl Serialize for ResourceId {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.as_str())
+        serializer.collect_str(self)
     }
 }
 

@@ -37,11 +37,15 @@ impl ArmBody for Value {
         let mut here = self;
         for key in split(path, b'.').filter(|key| !key.is_empty()) {
             let Value::Object(members) = here else { return &Value::Null };
-            here = match members.get(key) {
-                Some(member) => member,
+            // Nearly every name differs in its first letter, so this is quicker than the map's own search.
+            let initial = |name: &str| name.bytes().next().map(|byte| byte.to_ascii_lowercase());
+            let mut alike = members.iter().filter(|(name, _)| initial(name) == initial(key) && same_key(name, key));
+            here = match alike.next() {
+                Some((name, member)) if name == key => member,
+                Some((_, member)) => members.get(key).unwrap_or(member),
                 // `az` output and a cluster's `agentPoolProfiles` have no `properties` level.
                 None if key == "properties" => here,
-                None => members.iter().find(|(name, _)| same_key(name, key)).map_or(&Value::Null, |(_, member)| member),
+                None => &Value::Null,
             };
         }
         here
@@ -53,8 +57,7 @@ fn same_key(a: &str, b: &str) -> bool {
     fn letters(key: &str) -> impl Iterator<Item = u8> {
         key.bytes().filter(|byte| *byte != b'-').map(|byte| byte.to_ascii_lowercase())
     }
-    // Nearly every pair differs in its first letter, which is much quicker to see.
-    letters(a).next() == letters(b).next() && letters(a).eq(letters(b))
+    a == b || letters(a).eq(letters(b))
 }
 
 #[cfg(test)]
@@ -72,5 +75,6 @@ mod tests {
             assert_eq!(body.text_at("properties.autoScalerProfile.scan-interval"), Some("10s"));
             assert!(body.at("properties.enableFIPS.deeper").is_null());
         }
+        assert_eq!(json!({"Mode": 1, "mode": 2}).at("mode"), 2);
     }
 }

@@ -7,6 +7,7 @@ pub mod json;
 pub mod live;
 pub mod observation;
 pub mod pattern;
+pub mod pool;
 pub mod problem;
 pub mod roles;
 pub mod service;

@@ -138,7 +138,7 @@ impl<'a> Observer<'a> {
     }
 
     pub(super) async fn get(&self, id: &ResourceId, api_version: &str) -> Result<Result<Item, Gone>, Problem> {
-        let body = match within(self.deadline, self.arm.find(id.as_str(), &[("api-version", api_version)])).await? {
+        let body = match within(self.deadline, self.arm.find(&id.to_string(), &[("api-version", api_version)])).await? {
             Ok(body) => body,
             Err(gone) => return Ok(Err(gone)),
         };

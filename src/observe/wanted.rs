@@ -20,8 +20,8 @@ pub struct Wanted {
     pub declared: BTreeSet<ResourceId>,
     /// The clusters that a state mentions, in any subscription.
     pub clusters: BTreeSet<ResourceId>,
-    /// The subscriptions of the subnets that declared pools are on. Their roles are listed without waiting to see the
-    /// pools, which saves a round trip.
+    /// The subscriptions of the subnets that state puts clusters with a managed identity on. Their roles are listed
+    /// without waiting to see the clusters, which saves a round trip.
     pub node_networks: BTreeSet<String>,
     /// Whether resources of other types matter even when no state mentions them.
     pub other_types: bool,
@@ -44,10 +44,7 @@ impl Wanted {
         }
         let declared = records().map(|record| &record.id).filter(|id| is_in(id, &subscriptions)).cloned().collect();
         let clusters = records().filter(|record| record.family.is(CLUSTER)).map(|record| record.id.clone()).collect();
-        let pools = records().filter(|record| record.family.is(AGENT_POOL) && is_in(&record.id, &subscriptions));
-        let subnets: BTreeSet<_> = pools.filter_map(|pool| pool.setting("vnet_subnet_id")?.as_str()).collect();
-        let node_networks =
-            subnets.into_iter().filter_map(|id| Some(ResourceId::parse(id)?.subscription()?.to_owned())).collect();
+        let node_networks = node_networks(records().filter(|record| is_in(&record.id, &subscriptions)));
         Self { subscriptions, declared, clusters, node_networks, other_types: !scope.unmanaged_types.is_empty() }
     }
 
@@ -65,6 +62,14 @@ impl Wanted {
 
 pub(super) fn is_in(id: &ResourceId, subscriptions: &BTreeSet<String>) -> bool {
     id.subscription().is_some_and(|subscription| subscriptions.contains(subscription))
+}
+
+fn node_networks<'a>(records: impl Iterator<Item = &'a Record> + Clone) -> BTreeSet<String> {
+    let has_identity = |record: &&Record| record.setting("identity.type").is_some_and(|kind| !kind.is_null());
+    let clusters = records.clone().filter(|record| record.family.is(CLUSTER)).filter(has_identity);
+    let clusters: BTreeSet<_> = clusters.map(|cluster| &cluster.id).collect();
+    let pools = records.filter(|record| record.family.is(AGENT_POOL) && clusters.contains(&record.id.top_level()));
+    pools.filter_map(|pool| Some(pool.setting("vnet_subnet_id")?.id_at("")?.subscription()?.to_owned())).collect()
 }
 
 /// A hub's subnet is judged by the clusters on it, and they by it. So a shard also reads, without reporting on them,

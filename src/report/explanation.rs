@@ -75,7 +75,7 @@ fn provenance(resource: &Provenance, open: usize, page: &mut Page) -> io::Result
         Some(Owner::Other) => "Another service",
         Some(Owner::Nobody) => "Nobody",
     };
-    page.paragraph("Resource", LABEL, PLAIN, resource.resource_id.as_str())?;
+    page.paragraph("Resource", LABEL, PLAIN, &resource.resource_id.to_string())?;
     page.paragraph("Owner", LABEL, if resource.owner.is_some() { BOLD } else { UNSURE }, owner)?;
     resource.chain.iter().try_for_each(|link| page.paragraph("", LABEL, PLAIN, link))?;
     if !resource.in_scope {

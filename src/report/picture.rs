@@ -1,5 +1,7 @@
 //! A cluster as Terraform declares it, beside the same cluster in Azure. It is for the web page, and not in the JSON.
 
+use std::sync::Arc;
+
 use crate::model::id::ResourceId;
 
 #[derive(Clone, Debug)]
@@ -16,7 +18,7 @@ pub struct Part {
     pub declared: Side,
     pub actual: Side,
     /// The Terraform address.
-    pub address: Option<String>,
+    pub address: Option<Arc<str>>,
     /// Findings on its settings are filed on its cluster.
     pub is_default_pool: bool,
 }
@@ -33,7 +35,7 @@ pub enum Layer {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Side {
     /// Its main settings, a few words each.
-    Has(Vec<String>),
+    Has(Arc<Vec<String>>),
     Lacks,
     Unknown,
 }

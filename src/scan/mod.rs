@@ -43,9 +43,11 @@ pub struct Scanner {
 pub struct Scan {
     pub report: Report,
     /// What the report was made from.
-    pub inputs: Arc<Inputs>,
+    pub inputs: Inputs,
     /// Why nothing could be compared, if so. The report then holds the same causes as `unknown`.
     pub failure: Option<String>,
+    /// A subscription was read only because the resource that was asked about is in it.
+    pub widened: bool,
 }
 
 impl Scanner {
@@ -148,8 +150,9 @@ impl Scanner {
 
     async fn scan_once(&self, sources: Vec<Source>, deadline: Instant) -> Scan {
         let (mut wanted, unread_groups) = self.wanted(&sources, deadline).await;
+        let mut widened = false;
         if let Some(id) = &self.asked_about {
-            wanted.subscriptions.extend(id.subscription().map(str::to_owned));
+            widened = id.subscription().is_none_or(|subscription| wanted.subscriptions.insert(subscription.to_owned()));
             wanted.declared.insert(id.clone());
         }
         let mut failure = no_state_read(&sources);
@@ -174,7 +177,7 @@ impl Scanner {
                 baseline.apply(&mut report);
             }
             advise(&inputs, &self.config.prices, &mut report);
-            Scan { report, inputs: Arc::new(inputs), failure }
+            Scan { report, inputs, failure, widened }
         })
     }
 }

@@ -28,7 +28,7 @@ pub fn index(view: &View, filter: &Filter) -> Markup {
         tones.sort_by_key(|tone| Reverse(*tone));
         tones
     };
-    let pictures = view.report.pictures.iter().filter(|picture| filter.is_in([picture.cluster.as_str()]));
+    let pictures = view.report.pictures.iter().filter(|picture| filter.is_in([picture.cluster.key()]));
     let mut clusters: Vec<_> = pictures.map(|picture| (picture, tones(picture))).collect();
     clusters.sort_by_key(|(_, tones)| Reverse(tones.first().copied()));
     let (shown, pager) = filter.paged(&clusters);
@@ -120,7 +120,7 @@ fn pair(view: &View, part: &Part, verdicts: &[Verdict]) -> Markup {
                 @match side {
                     Side::Has(words) => {
                         strong title=[address.map(plain)] { (plain(part.id.name())) }
-                        span.chips { @for word in words {
+                        span.chips { @for word in words.iter() {
                             @if differs(word, other) { mark { (plain(word)) } } @else { span { (plain(word)) } }
                         } }
                     }

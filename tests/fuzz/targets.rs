@@ -55,7 +55,7 @@ fn live(bytes: &[u8]) -> bool {
 
 fn id(bytes: &[u8]) -> bool {
     let Some(id) = ResourceId::parse(&String::from_utf8_lossy(bytes)) else { return false };
-    assert_eq!(ResourceId::parse(id.as_str()).as_ref(), Some(&id));
+    assert_eq!(ResourceId::parse(&id.to_string()).as_ref(), Some(&id));
     for outer in id.ancestors().chain(id.group()).chain([id.top_level()]) {
         assert!(id.is_within(outer.key()) && outer.subscription().is_none_or(|it| Some(it) == id.subscription()));
     }
@@ -108,8 +108,9 @@ fn report(sources: Vec<Source>, live: Observation, replacements: Vec<Replacement
     let mut report = compare(&inputs, config);
     advise(&inputs, &config.prices, &mut report);
     let textfile = Textfile { config: &config.metrics, previous: None };
-    let formats = [Format::Table, Format::Json, Format::Markdown, Format::Csv];
-    formats.into_iter().all(|format| report.write(format, &textfile, &mut Vec::new()).is_ok())
+    <Format as clap::ValueEnum>::value_variants()
+        .iter()
+        .all(|&format| report.write(format, &textfile, &mut Vec::new()).is_ok())
 }
 
 fn text(value: &Value) -> &str {
@@ -124,7 +125,7 @@ fn bodies() -> Vec<Value> {
 /// Puts the id of the demo's cluster in place of `CLUSTER`.
 fn seed(template: &str) -> Vec<u8> {
     let cluster = demo_live(&SOURCES).of_type(CLUSTER).next().unwrap().id.clone();
-    template.replace("CLUSTER", cluster.as_str()).into_bytes()
+    template.replace("CLUSTER", &cluster.to_string()).into_bytes()
 }
 
 fn state_seeds() -> Vec<Vec<u8>> {

@@ -32,7 +32,7 @@ pub fn command(verb: &str, id: &ResourceId) -> Command {
         return Command::new("az group").then(verb).subscription(id).flag("--name", id.name());
     }
     let Some((_, group, parent_flag)) = GROUPS.iter().find(|(known, ..)| *known == collection) else {
-        return Command::new("az resource").then(verb).flag("--ids", id.as_str());
+        return Command::new("az resource").then(verb).flag("--ids", &id.to_string());
     };
     let is_member = collection == "addresses";
     let mut command = Command::new("az").then(group).then(if is_member && verb == "delete" { "remove" } else { verb });

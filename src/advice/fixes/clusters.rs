@@ -11,7 +11,7 @@ const NETWORK_ROLE: &str = "Network Contributor";
 
 pub fn failed(case: &Case) -> Vec<Fix> {
     let log =
-        Command::new("az monitor activity-log list").subscription(&case.id).flag("--resource-id", case.id.as_str());
+        Command::new("az monitor activity-log list").subscription(&case.id).flag("--resource-id", &case.id.to_string());
     let retry = match case.index.balancer_host(&case.id) {
         Some(cluster) => run("Have AKS repair its load balancer.", repeat(&cluster.id)),
         None => run("Repeat the operation, with the settings that it has.", repeat(&case.id)),
@@ -22,7 +22,7 @@ pub fn failed(case: &Case) -> Vec<Fix> {
 
 /// An update that changes nothing makes Azure reconcile the resource.
 fn repeat(id: &ResourceId) -> Command {
-    Command::new("az resource update").flag("--ids", id.as_str())
+    Command::new("az resource update").flag("--ids", &id.to_string())
 }
 
 pub fn missing_role(case: &Case) -> Vec<Fix> {
@@ -48,7 +48,7 @@ pub fn missing_role(case: &Case) -> Vec<Fix> {
             .flag("--assignee-object-id", principal)
             .then("--assignee-principal-type=ServicePrincipal")
             .flag("--role", NETWORK_ROLE)
-            .flag("--scope", scope.as_str());
+            .flag("--scope", &scope.to_string());
         run(format!("Give the cluster's identity the role on `{}`.", scope.name()), command)
     });
     vec![adopt("Declare the role in Terraform", declare), undo("Grant the role now", grant)]

@@ -156,7 +156,7 @@ pub fn binding(case: &Case) -> Vec<Fix> {
             format!("Check that `{}` still exists, and suits today's traffic.", declared.name()),
             az::command("show", &declared),
         ),
-        run("Bind it again.", az::command("update", &case.id).flag(&flag, declared.as_str())),
+        run("Bind it again.", az::command("update", &case.id).flag(&flag, &declared.to_string())),
     ];
     vec![accept, undo("Restore the binding", steps)]
 }

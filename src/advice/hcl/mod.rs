@@ -139,7 +139,7 @@ fn lifecycle(resource: &LiveResource, index: &Index) -> Option<Block> {
     // It refuses a subnet id in another case, yet records a pool's as Azure spells it, and would rotate the pool.
     let is_misspelled = |name: &&str| {
         let subnet = default_pool.unwrap_or(resource).setting(name).as_str().and_then(ResourceId::parse);
-        subnet.is_some_and(|subnet| spelled_id(&subnet) != subnet.as_str())
+        subnet.is_some_and(|subnet| spelled_id(&subnet) != subnet.to_string())
     };
     let own = |name: &str| Expression::from(Variable::unchecked(name));
     let of_pool = |name: &str| match default_pool {

@@ -27,7 +27,8 @@ const ENUMERATIONS: [(&str, &str); 9] = [
 
 pub fn id(id: &ResourceId) -> String {
     let known = || FAMILIES.iter().flat_map(|family| family.arm_type.split('/')).chain(ID_WORDS.split(' '));
-    let mut parts: Vec<_> = id.as_str().split('/').collect();
+    let written = id.to_string();
+    let mut parts: Vec<_> = written.split('/').collect();
     let mut is_namespace = false;
     for (place, part) in parts.iter_mut().enumerate() {
         let is_collection = place % 2 == 1;

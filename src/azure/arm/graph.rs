@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::{Arm, Parser, Reply, address, parse_items, unexpected};
 use crate::azure::http::PageGuard;
 use crate::azure::retry::Failure;
+use crate::deadline::blocking;
 use crate::model::problem::{Problem, Reason};
 
 /// How many queries a caller may have in flight without overrunning the quota.
@@ -31,26 +32,35 @@ impl Arm {
         let mut request = json!({"subscriptions": subscriptions, "query": query, "options": {"$top": LARGEST_PAGE, "resultFormat": "objectArray"}});
         let pages = Arc::new(PageGuard::default());
         let weighed = pages.clone();
-        let parse: Parser<_> = Arc::new(move |body| parse_page(weighed.weigh(body)?, &map));
-        let mut rows = Vec::new();
+        let parse: Parser<_> = Arc::new(move |body| parse_page(weighed.weigh(body)?));
+        let (map, mut rows, mut unmapped) = (Arc::new(map), Vec::new(), Vec::new());
+        // Pages are large and come one after another, so each is mapped while the next is fetched.
+        let map_rows = |page: Vec<Box<RawValue>>| {
+            let map = map.clone();
+            blocking(move || parse_items(page, &*map))
+        };
         loop {
-            let (page, skip_token) = match self.fetch(&url, Some(&request), &self.graph_quota, &parse).await? {
+            let next = self.fetch(&url, Some(&request), &self.graph_quota, &parse);
+            let (next, mapped) = futures::try_join!(next, map_rows(unmapped))?;
+            rows.extend(mapped);
+            let (page, skip_token) = match next {
                 Reply::Found(page) => page,
                 Reply::Absent(problem, _) => return Err(problem),
             };
-            rows.extend(page);
-            let Some(skip_token) = skip_token.filter(|token| !token.is_empty()) else { return Ok(rows) };
+            let Some(skip_token) = skip_token.filter(|token| !token.is_empty()) else {
+                rows.extend(map_rows(page).await?);
+                return Ok(rows);
+            };
             pages.visit(&skip_token)?;
-            request["options"]["$skipToken"] = skip_token.into();
+            (request["options"]["$skipToken"], unmapped) = (skip_token.into(), page);
         }
     }
 }
 
-fn parse_page<T>(body: &[u8], map: impl Fn(Value) -> T) -> Result<(Vec<T>, Option<String>), Failure> {
+fn parse_page(body: &[u8]) -> Result<(Vec<Box<RawValue>>, Option<String>), Failure> {
     #[derive(Deserialize)]
-    struct Page<'a> {
-        #[serde(borrow)]
-        data: Vec<&'a RawValue>,
+    struct Page {
+        data: Vec<Box<RawValue>>,
         #[serde(rename = "$skipToken")]
         skip_token: Option<String>,
         #[serde(rename = "resultTruncated")]
@@ -61,5 +71,5 @@ fn parse_page<T>(body: &[u8], map: impl Fn(Value) -> T) -> Result<(Vec<T>, Optio
     if page.truncated == "true" && page.skip_token.is_none() {
         return Err(Problem::new(Reason::BadReply, "Resource Graph cut its result short").into());
     }
-    Ok((parse_items(&page.data, map)?, page.skip_token))
+    Ok((page.data, page.skip_token))
 }

@@ -7,6 +7,7 @@ mod quota;
 #[cfg(test)]
 mod tests;
 
+use std::ops::Deref;
 use std::sync::Arc;
 
 use azure_core::credentials::Secret;
@@ -37,6 +38,8 @@ pub struct Arm {
     /// Absent for a plain HTTP endpoint, which is asked without a token.
     scope: Option<String>,
     slots: Arc<Semaphore>,
+    /// One for each core. More threads would only take more memory.
+    parsers: Arc<Semaphore>,
     quotas: Arc<Quotas>,
     graph_quota: Arc<Quota>,
 }
@@ -60,7 +63,16 @@ pub enum Gone {
 impl Arm {
     pub(super) fn new(session: Arc<Session>, endpoint: Url, scope: String, slots: Semaphore) -> Self {
         let scope = (endpoint.scheme() == "https").then_some(scope);
-        Self { session, endpoint, scope, slots: Arc::new(slots), quotas: Arc::default(), graph_quota: Arc::default() }
+        let parsers = Arc::new(Semaphore::new(std::thread::available_parallelism().map_or(1, usize::from)));
+        Self {
+            session,
+            endpoint,
+            scope,
+            slots: Arc::new(slots),
+            parsers,
+            quotas: Arc::default(),
+            graph_quota: Arc::default(),
+        }
     }
 
     pub fn scope(&self) -> Option<&str> {
@@ -159,6 +171,7 @@ impl Arm {
         quota.observe(response.headers(), &self.session.telemetry);
         if status == StatusCode::OK {
             let (body, parse) = (http::body(response, MAX_REPLY_BYTES).await?, parse.clone());
+            let _parser = self.parsers.acquire().await;
             return blocking(move || Ok(parse(&body))).await?.map(Reply::Found);
         }
         if status == StatusCode::TOO_MANY_REQUESTS {
@@ -202,12 +215,14 @@ fn parse_page<T>(body: &[u8], map: impl Fn(Value) -> T) -> Result<(Vec<T>, Optio
         return Err(unexpected(expected));
     }
     let page: Page = serde_json::from_slice(body).map_err(|_| unexpected(expected))?;
-    Ok((parse_items(&page.value, map)?, page.next_link))
+    Ok((parse_items(page.value, map)?, page.next_link))
 }
 
-fn parse_items<T>(items: &[&RawValue], map: impl Fn(Value) -> T) -> Result<Vec<T>, Problem> {
-    let items =
-        items.iter().map(|item| serde_json::from_str(item.get()).map(|Tree(item)| map(item))).collect::<Result<_, _>>();
+fn parse_items<T>(items: Vec<impl Deref<Target = RawValue>>, map: impl Fn(Value) -> T) -> Result<Vec<T>, Problem> {
+    let items = items
+        .into_iter()
+        .map(|item| serde_json::from_str(item.get()).map(|Tree(item)| map(item)))
+        .collect::<Result<_, _>>();
     items.map_err(|error| {
         too_many_values(&error)
             .unwrap_or_else(|| Problem::new(Reason::BadReply, format!("an item of the list is unreadable: {error}")))

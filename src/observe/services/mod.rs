@@ -29,8 +29,9 @@ const MAX_LEAKS_WITHOUT_A_MATCH: usize = 3;
 pub async fn read(config: &Config, azure: &Azure, wanted: &Wanted, deadline: Instant, observation: &mut Observation) {
     let live = &*observation;
     let (mut sources, mut stray) = (BTreeMap::new(), Vec::new());
+    let clusters: Vec<_> = live.of_type(CLUSTER).collect();
     for access in &config.kubernetes.clusters {
-        match find_cluster(&access.cluster, live, wanted) {
+        match find_cluster(&access.cluster, &clusters, live, wanted) {
             Ok(found) => sources.extend(found.map(|cluster| (&cluster.id, (cluster, &access.source)))),
             Err(problem) => stray.push((access.cluster.clone(), problem)),
         }
@@ -59,12 +60,17 @@ pub async fn read(config: &Config, azure: &Azure, wanted: &Wanted, deadline: Ins
 
 /// `None` when the report says elsewhere why the cluster is absent: it is missing, could not be read, or is
 /// another shard's.
-fn find_cluster<'a>(name: &str, live: &'a Observation, wanted: &Wanted) -> Result<Option<&'a LiveResource>, Problem> {
+fn find_cluster<'a>(
+    name: &str,
+    clusters: &[&'a LiveResource],
+    live: &Observation,
+    wanted: &Wanted,
+) -> Result<Option<&'a LiveResource>, Problem> {
     let name = name.trim_end_matches('/').to_lowercase();
     let is_named = |id: &ResourceId| id.key() == name || id.name().to_lowercase() == name;
     let is_declared = || wanted.clusters.iter().any(is_named);
     let list_was_lost = || live.gaps.iter().any(|gap| gap.arm_type.as_deref().is_none_or(|lost| lost == CLUSTER));
-    let mut matching = live.of_type(CLUSTER).filter(|cluster| is_named(&cluster.id));
+    let mut matching = clusters.iter().filter(|cluster| is_named(&cluster.id));
     match (matching.next(), matching.next()) {
         (Some(cluster), None) => Ok(Some(cluster)),
         (None, _) if is_declared() || list_was_lost() => Ok(None),

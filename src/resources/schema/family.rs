@@ -9,6 +9,7 @@ use crate::model::facts::Facts;
 use crate::model::id::ResourceId;
 use crate::model::json::ArmBody;
 use crate::model::live::LiveResource;
+use crate::model::text::split_last;
 use crate::resources::FAMILIES;
 
 pub struct Family {
@@ -104,14 +105,15 @@ impl Family {
 
     /// The last part of its type, which precedes its name in an id.
     pub fn collection(&self) -> &'static str {
-        self.arm_type.rsplit('/').next().unwrap_or_default()
+        split_last(self.arm_type, b'/').1
     }
 
     pub fn children(&self) -> impl Iterator<Item = (&'static Family, &'static Nesting)> + use<> {
         let parent = self.arm_type;
         FAMILIES.iter().filter_map(move |child| {
             let nesting = child.nesting.as_ref()?;
-            (child.arm_type.rsplit_once('/')?.0 == parent).then_some((child, nesting))
+            (child.arm_type.starts_with(parent) && split_last(child.arm_type, b'/').0 == parent)
+                .then_some((child, nesting))
         })
     }
 

@@ -40,6 +40,7 @@ pub struct Field {
     pub(super) in_azapi: bool,
     /// The field that turns on the feature that this is a setting of.
     pub(super) switch: Option<String>,
+    pub(super) is_switch: bool,
     default: Value,
     computed: bool,
     exact: bool,
@@ -64,6 +65,7 @@ impl Field {
             in_azurerm: |_| true,
             in_azapi: true,
             switch: None,
+            is_switch: false,
             default: Value::Null,
             computed: false,
             exact: shape == Shape::Map,
@@ -211,8 +213,8 @@ impl Field {
         other.filter(|other| is_empty(body.at(&self.arm_path)) && !body.at(other).is_null()).unwrap_or(&self.arm_path)
     }
 
-    pub(super) fn read_arm(&self, body: &Value) -> Value {
-        self.read(self.from_arm, body.at(self.path_in(body)), body)
+    pub(super) fn read_arm(&self, value: &Value, body: &Value) -> Value {
+        self.read(self.from_arm, value, body)
     }
 
     pub(super) fn read_state(&self, name: &str, value: &Value, attributes: &Value) -> Value {
@@ -268,6 +270,7 @@ impl Field {
     /// A flag that is on by default keeps its `false`.
     fn normalise(&self, value: &Value) -> Value {
         let normal = match self.shape {
+            _ if value.is_null() => None,
             Shape::Text => scalar_text(value).filter(|text| !text.is_empty()).map(Value::String),
             Shape::Flag => flag(value).filter(|on| *on || self.default == true).map(Value::Bool),
             Shape::Number => number(value),

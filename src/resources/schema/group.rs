@@ -14,10 +14,11 @@ pub fn block(names: &[&str], arm_object: &str, mut fields: Vec<Field>) -> Vec<Fi
 
 /// A switch and its settings, which are compared only while it is on in both state and Azure.
 /// So turning a feature on or off is one difference, however many settings come or go with it.
-pub fn feature(switch: Field, mut settings: Vec<Field>) -> Vec<Field> {
+pub fn feature(mut switch: Field, mut settings: Vec<Field>) -> Vec<Field> {
     for setting in &mut settings {
         setting.switch = Some(switch.name().to_owned());
     }
+    switch.is_switch = true;
     settings.insert(0, switch);
     settings
 }

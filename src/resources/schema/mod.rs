@@ -1,6 +1,7 @@
 //! The vocabulary that resource families are declared in.
 
 pub mod convert;
+mod cursor;
 mod family;
 mod field;
 pub mod group;
@@ -8,7 +9,6 @@ pub mod judges;
 mod normal;
 pub mod reach;
 mod settings;
-mod shared;
 pub mod tags;
 mod verdict;
 

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::shared::Pool;
+use super::cursor::Cursor;
 use super::{Family, Field};
 use crate::model::json::ArmBody;
+use crate::model::pool::Pool;
 use crate::model::text::split;
 
 static SETTINGS: Pool<(u16, Value)> = Pool::new();
@@ -18,7 +19,8 @@ pub struct Settings(Box<[Arc<(u16, Value)>]>);
 
 impl Settings {
     pub fn from_arm(family: &Family, body: &Value) -> Self {
-        family.fields.iter().map(|field| field.read_arm(body)).collect()
+        let mut cursor = Cursor::new(body, |here, path| here.at(path));
+        family.fields.iter().map(|field| field.read_arm(cursor.at(field.path_in(body)), body)).collect()
     }
 
     pub fn get(&self, index: usize) -> &Value {
@@ -72,7 +74,10 @@ pub struct Claim<'a> {
 impl Claims {
     /// Reads an azurerm record or inline block. `sensitive` holds the dotted paths that Terraform marked.
     pub fn from_azurerm(family: &Family, attributes: &Value, sensitive: &[String]) -> Self {
-        Self::read(family, sensitive, |field| by_name(field, attributes).filter(|_| (field.in_azurerm)(attributes)))
+        let mut cursor = Cursor::new(Some(attributes), attribute);
+        Self::read(family, sensitive, |field| {
+            by_name(field, &mut cursor, attributes).filter(|_| (field.in_azurerm)(attributes))
+        })
     }
 
     /// Reads an azapi record, which claims only what its `body` or its own `attributes` spell out.
@@ -81,9 +86,10 @@ impl Claims {
             let path = field.path_in(body);
             if field.in_azapi && !body.at(path).is_null() {
                 let name = if path == field.arm_path { Name::ArmPath } else { Name::OtherArmPath };
-                Some((name, field.read_arm(body)))
+                Some((name, field.read_arm(body.at(path), body)))
             } else if AZAPI_ATTRIBUTES.iter().any(|attribute| overlaps(attribute, field.name())) {
-                by_name(field, attributes).filter(|(_, value)| !value.is_null())
+                by_name(field, &mut Cursor::new(Some(attributes), attribute), attributes)
+                    .filter(|(_, value)| !value.is_null())
             } else {
                 None
             }
@@ -113,14 +119,18 @@ impl Claims {
         self
     }
 
-    fn read(family: &Family, sensitive: &[String], find: impl Fn(&Field) -> Option<(Name, Value)>) -> Self {
+    fn read<'f>(
+        family: &'f Family,
+        sensitive: &[String],
+        mut find: impl FnMut(&'f Field) -> Option<(Name, Value)>,
+    ) -> Self {
         let mut spellings = Vec::with_capacity(family.fields.len());
         let mut switched_off = Vec::new();
         let values = family.fields.iter().map(|field| {
             // A record that has a feature off says nothing about the feature's settings.
             let is_off = field.switch.as_ref().is_some_and(|switch| switched_off.contains(&switch.as_str()));
             let (name, value) = if is_off { None } else { find(field) }.unzip();
-            if value.as_ref().is_some_and(Value::is_null) {
+            if field.is_switch && value.as_ref().is_some_and(Value::is_null) {
                 switched_off.push(field.name());
             }
             spellings.push(name.map(|name| {
@@ -172,10 +182,10 @@ fn overlaps(a: &str, b: &str) -> bool {
 }
 
 /// While an attribute is being renamed a record has both names, and either may hold the value.
-fn by_name(field: &Field, attributes: &Value) -> Option<(Name, Value)> {
+fn by_name<'f>(field: &'f Field, cursor: &mut Cursor<'f, Option<&Value>>, attributes: &Value) -> Option<(Name, Value)> {
     let mut unset = None;
     for (index, name) in (0..=u8::MAX).zip(&field.names) {
-        let Some(value) = attribute(attributes, name) else { continue };
+        let Some(value) = cursor.at(name) else { continue };
         let found = (Name::Attribute(index), field.read_state(name, value, attributes));
         if !found.1.is_null() {
             return Some(found);
@@ -186,8 +196,8 @@ fn by_name(field: &Field, attributes: &Value) -> Option<(Name, Value)> {
 }
 
 /// Follows a dotted path through blocks. Everything inside an empty block is unset.
-fn attribute<'a>(attributes: &'a Value, path: &str) -> Option<&'a Value> {
-    split(path, b'.').try_fold(attributes, |here, key| {
+fn attribute<'a>(attributes: Option<&'a Value>, path: &str) -> Option<&'a Value> {
+    split(path, b'.').try_fold(attributes?, |here, key| {
         match here.as_array().map_or(Some(here), |block| block.first()) {
             None | Some(Value::Null) => Some(&Value::Null),
             Some(block) => block.get(key),

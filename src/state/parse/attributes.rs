@@ -27,7 +27,11 @@ static WANTED: LazyLock<HashSet<&str, FixedState>> = LazyLock::new(|| {
 });
 
 #[derive(Default)]
-pub struct Attributes(pub Value);
+pub struct Attributes {
+    pub tree: Value,
+    /// How many values it holds.
+    pub size: usize,
+}
 
 impl<'de> Deserialize<'de> for Attributes {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -74,6 +78,6 @@ impl<'de> Visitor<'de> for Filter {
                 map.next_value::<IgnoredAny>()?;
             }
         }
-        Ok(Attributes(Value::Object(kept)))
+        Ok(Attributes { tree: Value::Object(kept), size: budget.spent() })
     }
 }

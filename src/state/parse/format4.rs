@@ -1,6 +1,7 @@
 //! The `resources` list of a raw state.
 
-use std::fmt;
+use std::sync::mpsc;
+use std::{fmt, thread};
 
 use serde::de::{DeserializeSeed, Error, IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
@@ -11,17 +12,62 @@ use super::records::{self, Collected, Instance, Mode};
 use crate::input::Tree;
 use crate::model::declared::Status;
 
+/// Making records takes half as long as parsing. Past this many resources, a second thread does it meanwhile.
+const SMALL_STATE: usize = 1000;
+/// How far the parser may be ahead of that thread: so many resources, each with so many values.
+const RESOURCES_AHEAD: usize = 16;
+const VALUES_AHEAD: usize = 4096;
+
 pub struct Resources(pub Collected);
 
 impl<'de> Deserialize<'de> for Resources {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let mut all = Collected::default();
-        Each::new(|resource: Resource| all.absorb(resource.0)).deserialize(deserializer)?;
-        Ok(Self(all))
+        let (sender, receiver) = mpsc::sync_channel::<Resource>(RESOURCES_AHEAD);
+        let make_records = move || {
+            let mut rest = Collected::default();
+            receiver.into_iter().for_each(|resource| resource.add_to(&mut rest));
+            rest
+        };
+        thread::scope(|scope| {
+            let maker = thread::Builder::new().spawn_scoped(scope, make_records).map_err(D::Error::custom)?;
+            let (mut first, mut count) = (Collected::default(), 0);
+            let take = |resource: Resource| {
+                count += 1;
+                if count <= SMALL_STATE { resource.add_to(&mut first) } else { drop(sender.send(resource)) }
+            };
+            let parsed = Each::new(take).deserialize(deserializer);
+            drop(sender);
+            let mut all = maker.join().map_err(|_| D::Error::custom("its records could not be made"))?;
+            all.absorb(first);
+            parsed.map(|()| Self(all))
+        })
     }
 }
 
-struct Resource(Collected);
+struct Resource {
+    /// Data sources own nothing.
+    is_managed: bool,
+    kind: String,
+    /// Without an instance's key.
+    address: String,
+    collected: Collected,
+    waiting: Vec<RawInstance>,
+}
+
+impl Resource {
+    fn add_to(mut self, all: &mut Collected) {
+        if !self.is_managed {
+            return;
+        }
+        for instance in self.waiting {
+            add(&mut self.collected, &self.kind, instance);
+        }
+        for record in &mut self.collected.state.records {
+            record.address = format!("{}{}", self.address, record.address).into();
+        }
+        all.absorb(self.collected);
+    }
+}
 
 #[derive(Deserialize)]
 #[serde(field_identifier, rename_all = "snake_case")]
@@ -78,7 +124,15 @@ impl<'de> Visitor<'de> for ResourceVisitor {
                 (Key::Type, _) => kind = map.next_value()?,
                 (Key::Name, _) => name = map.next_value()?,
                 (Key::Instances, Some(kind)) if records::is_azure(kind) => {
-                    map.next_value_seed(Each::new(|instance| add(&mut collected, kind, instance)))?;
+                    let mut values = 0;
+                    map.next_value_seed(Each::new(|instance: RawInstance| {
+                        values += 1 + instance.attributes.as_ref().map_or(0, |attributes| attributes.size);
+                        waiting.push(instance);
+                        if values > VALUES_AHEAD {
+                            values = 0;
+                            waiting.drain(..).for_each(|instance| add(&mut collected, kind, instance));
+                        }
+                    }))?;
                 }
                 (Key::Instances, Some(_)) => {
                     map.next_value_seed(Each::new(|_: IgnoredAny| collected.state.has_resources = true))?
@@ -90,18 +144,9 @@ impl<'de> Visitor<'de> for ResourceVisitor {
         let (Some(mode), Some(kind), Some(name)) = (mode, kind, name) else {
             return Err(A::Error::custom("a resource needs a mode, a type and a name"));
         };
-        // Data sources own nothing.
-        if mode != Mode::Managed {
-            return Ok(Resource(Collected::default()));
-        }
-        for instance in waiting {
-            add(&mut collected, &kind, instance);
-        }
         let module = module.filter(|module| !module.is_empty()).map(|module| module + ".").unwrap_or_default();
-        for record in &mut collected.state.records {
-            record.address = format!("{module}{kind}.{name}{}", record.address).into();
-        }
-        Ok(Resource(collected))
+        let address = format!("{module}{kind}.{name}");
+        Ok(Resource { is_managed: mode == Mode::Managed, kind, address, collected, waiting })
     }
 }
 
@@ -119,7 +164,7 @@ fn add(collected: &mut Collected, kind: &str, raw: RawInstance) {
         let names = steps.iter().filter_map(|step| step.value.0.get("value").unwrap_or(&step.value.0).as_str());
         names.collect::<Vec<_>>().join(".")
     };
-    let mut attributes = raw.attributes.unwrap_or_default().0;
+    let mut attributes = raw.attributes.unwrap_or_default().tree;
     super::azapi::restore_ignored_paths(kind, raw.private.as_deref(), &mut attributes);
     collected.add(&Instance {
         kind,

@@ -66,7 +66,9 @@ pub fn state(reader: impl Read) -> Result<State, Problem> {
     if collected.has_flat_attributes {
         return unsupported("it holds resources as Terraform 0.11 wrote them; refresh it first");
     }
-    Ok(State { serial: document.serial, ..collected.state })
+    let mut state = State { serial: document.serial, ..collected.state };
+    state.records.shrink_to_fit();
+    Ok(state)
 }
 
 /// Hands each element of a list to a function as it is parsed, so that the list is never held whole.

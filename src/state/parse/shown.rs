@@ -63,7 +63,7 @@ fn resources<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Collected, D:
             (None, true) => Status::Tainted,
             (None, false) => Status::Current,
         };
-        let attributes = &resource.values.unwrap_or_default().0;
+        let attributes = &resource.values.unwrap_or_default().tree;
         collected.add(&Instance {
             kind: &resource.kind,
             address: &resource.address,

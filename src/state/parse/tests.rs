@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 use super::*;
@@ -45,6 +47,31 @@ fn both_forms_and_any_key_order_give_the_same_records() {
     assert_eq!(summary(&state(in_order.as_bytes()).unwrap()), wanted);
     assert_eq!(summary(&read(&serde_json::from_str(&in_order).unwrap())), wanted);
     assert_eq!(summary(&read(&shown)), wanted);
+}
+
+#[test]
+fn a_resource_with_very_many_instances_keeps_them_all_in_order() {
+    let instances = (0..5000).map(|key| json!({"index_key": key, "attributes": {"id": pool_id(&key.to_string())}}));
+    let (kind, instances) = ("azurerm_kubernetes_cluster_node_pool", instances.collect::<Value>());
+    let text = format!(
+        r#"{{"version":4,"resources":[{{"mode":"managed","type":"{kind}","name":"p","instances":{instances}}}]}}"#
+    );
+    let records = state(text.as_bytes()).unwrap().records;
+    assert!(
+        records.iter().map(|record| record.address.to_string()).eq((0..5000).map(|key| format!("{kind}.p[{key}]")))
+    );
+}
+
+#[test]
+fn a_state_with_very_many_resources_keeps_them_all_or_fails_whole() {
+    let resource = |number: usize| {
+        let instances = [json!({"attributes": {"id": format!("{GROUP}{number}")}})];
+        json!({"mode": "managed", "type": "azurerm_resource_group", "name": "a", "instances": instances})
+    };
+    let text = json!({"version": 4, "resources": (0..3000).map(resource).collect::<Value>()}).to_string();
+    let ids: BTreeSet<_> = state(text.as_bytes()).unwrap().records.iter().map(|record| record.id.to_string()).collect();
+    assert_eq!(ids, (0..3000).map(|number| format!("{GROUP}{number}")).collect());
+    assert_eq!(state(&text.as_bytes()[..text.len() - 100]).unwrap_err().reason, Reason::Malformed);
 }
 
 #[test]
