@@ -1,7 +1,7 @@
 //! Lists each subscription, then asks by name for whatever should have been in a list and was not.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use futures::future::join_all;
 use futures::stream::{FuturesUnordered, StreamExt};
@@ -48,23 +48,30 @@ impl<'a> Observer<'a> {
     /// Replaces whatever is known of the wanted subscriptions' resources.
     pub async fn observe_into(&self, observation: &mut Observation) {
         observation.resources.retain(|id, _| !is_in(id, &self.wanted.subscriptions));
-        let foreseen = roles::list(self, roles::unasked(self.wanted.node_networks.clone(), observation));
-        let (assignments, ()) = futures::join!(foreseen, self.list_subscriptions(observation));
+        let foreseen = roles::list(self, &self.wanted.node_networks - &observation.roles.listed);
+        // None of this waits for the roles, so that a slow list of them hides no deletion.
+        let resources = async {
+            self.list_subscriptions(observation).await;
+            self.confirm_absences(observation).await;
+            super::windows::read(self, observation).await;
+        };
+        let (assignments, ()) = futures::join!(foreseen, resources);
         roles::take_in(assignments, observation);
-        self.confirm_absences(observation).await;
-        super::windows::read(self, observation).await;
         roles::read(self, observation).await;
     }
 
     async fn list_subscriptions(&self, observation: &mut Observation) {
         let generic = self.wanted.declared.iter().filter(|id| resources::family_of(id).is_generic());
-        let with_other_types: BTreeSet<_> = generic.filter_map(ResourceId::subscription).collect();
+        let generic = &Arc::new(generic.cloned().collect::<BTreeSet<_>>());
+        let with_other_types: BTreeSet<_> = generic.iter().filter_map(ResourceId::subscription).collect();
         let mut lists = FuturesUnordered::new();
         for subscription in &self.wanted.subscriptions {
             let other = self.keeps_other_types() || with_other_types.contains(subscription.as_str());
             for family in FAMILIES.iter().filter(|family| family.nesting.is_none()).chain(other.then(resources::other))
             {
-                lists.push(async move { (subscription, family, self.list_family(subscription, family).await) });
+                lists.push(async move {
+                    (subscription, family, self.list_family(subscription, family, generic.clone()).await)
+                });
             }
         }
         let mut answered = BTreeSet::new();
@@ -94,27 +101,32 @@ impl<'a> Observer<'a> {
         self.wanted.other_types || self.snapshot.is_some()
     }
 
-    async fn list_family(&self, subscription: &str, family: &Family) -> Result<Vec<Item>, Problem> {
+    async fn list_family(
+        &self,
+        subscription: &str,
+        family: &'static Family,
+        declared_others: Arc<BTreeSet<ResourceId>>,
+    ) -> Result<Vec<Item>, Problem> {
         let collection = match family.arm_type {
             RESOURCE_GROUP => "resourcegroups".to_owned(),
             _ if family.is_generic() => "resources".to_owned(),
             arm_type => format!("providers/{arm_type}"),
         };
         // The generic list repeats the other families, without their properties.
-        let is_news = if family.is_generic() { |id: &_| resources::family_of(id).is_generic() } else { |_: &_| true };
-        let path = format!("/subscriptions/{subscription}/{collection}");
-        let mut items = self.list(&path, family.api_version, is_news).await?;
-        if family.is_generic() && !self.keeps_other_types() {
-            items.retain(|item| item.id().is_some_and(|id| self.wanted.declared.contains(id)));
-        }
-        Ok(items)
+        let all_others = self.keeps_other_types();
+        let keep = move |id: &ResourceId| {
+            !family.is_generic()
+                || declared_others.contains(id)
+                || (all_others && resources::family_of(id).is_generic())
+        };
+        self.list(&format!("/subscriptions/{subscription}/{collection}"), family.api_version, keep).await
     }
 
     pub(super) async fn list(
         &self,
         path: &str,
         api_version: &str,
-        keep: fn(&ResourceId) -> bool,
+        keep: impl Fn(&ResourceId) -> bool + Send + Sync + 'static,
     ) -> Result<Vec<Item>, Problem> {
         let saves_bodies = self.snapshot.is_some();
         let read = move |body: Value| {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use futures::{FutureExt, StreamExt, TryStreamExt, future, stream};
+use futures::{FutureExt, StreamExt, TryStreamExt, stream};
 use tokio::time::Instant;
 
 use super::{Item, Observer, roles};
@@ -28,13 +28,16 @@ impl Observer<'_> {
         let mut observation =
             Observation { subscriptions: self.wanted.subscriptions.clone(), ..Observation::default() };
         let foreseen = roles::list(self, self.wanted.node_networks.clone()).map(Ok);
-        let replies = stream::iter(requests).buffer_unordered(PARALLEL_QUERIES).try_for_each(|items| {
-            items.into_iter().for_each(|item| item.add_to(&mut observation));
-            future::ok(())
-        });
-        let (assignments, ()) = futures::try_join!(foreseen, replies)?;
+        let resources = async {
+            let mut replies = stream::iter(requests).buffer_unordered(PARALLEL_QUERIES);
+            while let Some(items) = replies.try_next().await? {
+                items.into_iter().for_each(|item| item.add_to(&mut observation));
+            }
+            super::windows::read(self, &mut observation).await;
+            Ok::<_, Problem>(())
+        };
+        let (assignments, ()) = futures::try_join!(foreseen, resources)?;
         roles::take_in(assignments, &mut observation);
-        super::windows::read(self, &mut observation).await;
         roles::read(self, &mut observation).await;
         Ok(observation)
     }

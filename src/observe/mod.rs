@@ -45,10 +45,6 @@ impl Item {
         }
     }
 
-    fn id(&self) -> Option<&ResourceId> {
-        if let Self::Resources(resources) = self { Some(&resources.first()?.id) } else { None }
-    }
-
     fn add_to(self, observation: &mut Observation) {
         match self {
             Self::Resources(resources) => resources.into_iter().for_each(|resource| observation.add(resource)),

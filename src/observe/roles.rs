@@ -35,18 +35,14 @@ pub async fn read(observer: &Observer<'_>, observation: &mut Observation) {
     }
     subscriptions.extend(needs.iter().filter_map(|(_, need)| need.scope.subscription()).map(str::to_owned));
 
-    take_in(list(observer, unasked(subscriptions, observation)).await, observation);
+    let roles = &observation.roles;
+    subscriptions
+        .retain(|subscription| !roles.listed.contains(subscription) && !roles.problems.contains_key(subscription));
+    take_in(list(observer, subscriptions).await, observation);
     let mut asked = BTreeSet::new();
     read_definitions(observer, observation, &needs, &mut asked).await;
     read_memberships(observer, observation, &needs).await;
     read_definitions(observer, observation, &needs, &mut asked).await;
-}
-
-pub fn unasked(mut subscriptions: BTreeSet<String>, observation: &Observation) -> BTreeSet<String> {
-    let roles = &observation.roles;
-    subscriptions
-        .retain(|subscription| !roles.listed.contains(subscription) && !roles.problems.contains_key(subscription));
-    subscriptions
 }
 
 /// A subscription's list holds assignments at, above and below it.

@@ -1,7 +1,8 @@
 //! The `resources` list of a raw state.
 
-use std::sync::mpsc;
-use std::{fmt, thread};
+use std::fmt;
+use std::sync::mpsc::{SyncSender, sync_channel};
+use std::thread::{self, Scope, ScopedJoinHandle};
 
 use serde::de::{DeserializeSeed, Error, IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
@@ -22,26 +23,37 @@ pub struct Resources(pub Collected);
 
 impl<'de> Deserialize<'de> for Resources {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let (sender, receiver) = mpsc::sync_channel::<Resource>(RESOURCES_AHEAD);
-        let make_records = move || {
-            let mut rest = Collected::default();
-            receiver.into_iter().for_each(|resource| resource.add_to(&mut rest));
-            rest
-        };
         thread::scope(|scope| {
-            let maker = thread::Builder::new().spawn_scoped(scope, make_records).map_err(D::Error::custom)?;
-            let (mut first, mut count) = (Collected::default(), 0);
+            let (mut all, mut count, mut maker) = (Collected::default(), 0, None);
             let take = |resource: Resource| {
                 count += 1;
-                if count <= SMALL_STATE { resource.add_to(&mut first) } else { drop(sender.send(resource)) }
+                if count == SMALL_STATE {
+                    maker = spawn_maker(scope);
+                }
+                match &maker {
+                    Some((resources, _)) => drop(resources.send(resource)),
+                    None => resource.add_to(&mut all),
+                }
             };
-            let parsed = Each::new(take).deserialize(deserializer);
-            drop(sender);
-            let mut all = maker.join().map_err(|_| D::Error::custom("its records could not be made"))?;
-            all.absorb(first);
-            parsed.map(|()| Self(all))
+            Each::new(take).deserialize(deserializer)?;
+            if let Some((resources, thread)) = maker {
+                drop(resources);
+                all.absorb(thread.join().map_err(|_| D::Error::custom("its records could not be made"))?);
+            }
+            Ok(Self(all))
         })
     }
+}
+
+/// `None` if the system has no thread to spare.
+fn spawn_maker<'s>(scope: &'s Scope<'s, '_>) -> Option<(SyncSender<Resource>, ScopedJoinHandle<'s, Collected>)> {
+    let (sender, receiver) = sync_channel::<Resource>(RESOURCES_AHEAD);
+    let make_records = move || {
+        let mut rest = Collected::default();
+        receiver.into_iter().for_each(|resource| resource.add_to(&mut rest));
+        rest
+    };
+    Some((sender, thread::Builder::new().spawn_scoped(scope, make_records).ok()?))
 }
 
 struct Resource {
@@ -116,7 +128,7 @@ impl<'de> Visitor<'de> for ResourceVisitor {
         let (mut module, mut mode, mut kind, mut name) = (None::<String>, None::<Mode>, None::<String>, None::<String>);
         let mut collected = Collected::default();
         // Terraform writes the type first. A tool that sorts keys does not, and then the instances must wait for it.
-        let mut waiting = Vec::new();
+        let (mut untyped, mut waiting) = (Vec::new(), Vec::new());
         while let Some(key) = map.next_key()? {
             match (key, &kind) {
                 (Key::Module, _) => module = map.next_value()?,
@@ -137,13 +149,14 @@ impl<'de> Visitor<'de> for ResourceVisitor {
                 (Key::Instances, Some(_)) => {
                     map.next_value_seed(Each::new(|_: IgnoredAny| collected.state.has_resources = true))?
                 }
-                (Key::Instances, None) => waiting = map.next_value()?,
+                (Key::Instances, None) => untyped = map.next_value()?,
                 (Key::Other, _) => drop(map.next_value::<IgnoredAny>()?),
             }
         }
         let (Some(mode), Some(kind), Some(name)) = (mode, kind, name) else {
             return Err(A::Error::custom("a resource needs a mode, a type and a name"));
         };
+        untyped.into_iter().for_each(|instance| add(&mut collected, &kind, instance));
         let module = module.filter(|module| !module.is_empty()).map(|module| module + ".").unwrap_or_default();
         let address = format!("{module}{kind}.{name}");
         Ok(Resource { is_managed: mode == Mode::Managed, kind, address, collected, waiting })

@@ -41,8 +41,14 @@ pub fn is_azure(kind: &str) -> bool {
 }
 
 impl Collected {
-    pub fn absorb(&mut self, other: Self) {
-        self.state.records.extend(other.state.records);
+    pub fn absorb(&mut self, mut other: Self) {
+        // The shorter list moves, so that a long one is never held twice.
+        if other.state.records.len() > self.state.records.len() {
+            other.state.records.splice(..0, self.state.records.drain(..));
+            self.state.records = other.state.records;
+        } else {
+            self.state.records.extend(other.state.records);
+        }
         for (kind, count) in other.state.unchecked {
             *self.state.unchecked.entry(kind).or_default() += count;
         }

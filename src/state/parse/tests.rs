@@ -1,5 +1,3 @@
-use std::collections::BTreeSet;
-
 use serde_json::{Value, json};
 
 use super::*;
@@ -69,8 +67,8 @@ fn a_state_with_very_many_resources_keeps_them_all_or_fails_whole() {
         json!({"mode": "managed", "type": "azurerm_resource_group", "name": "a", "instances": instances})
     };
     let text = json!({"version": 4, "resources": (0..3000).map(resource).collect::<Value>()}).to_string();
-    let ids: BTreeSet<_> = state(text.as_bytes()).unwrap().records.iter().map(|record| record.id.to_string()).collect();
-    assert_eq!(ids, (0..3000).map(|number| format!("{GROUP}{number}")).collect());
+    let ids: Vec<_> = state(text.as_bytes()).unwrap().records.iter().map(|record| record.id.to_string()).collect();
+    assert_eq!(ids, (0..3000).map(|number| format!("{GROUP}{number}")).collect::<Vec<_>>());
     assert_eq!(state(&text.as_bytes()[..text.len() - 100]).unwrap_err().reason, Reason::Malformed);
 }
 

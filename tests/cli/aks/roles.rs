@@ -1,5 +1,5 @@
 use serde_json::json;
-use standin::{Azure, Estate, NETWORK_CONTRIBUTOR, Report, SUBSCRIPTION, ids};
+use standin::{Azure, Estate, NETWORK_CONTRIBUTOR, Reply, Report, SUBSCRIPTION, ids};
 
 use super::fixtures::*;
 
@@ -68,4 +68,16 @@ fn roles_that_cannot_be_read_are_unknown_and_roles_that_were_not_given_are_nothi
     let report = over_http(&with_identities(), |azure| azure.forbid("/roleAssignments"));
     assert_eq!((report.unknown(), report.code), (vec!["forbidden aks".to_owned()], 3));
     scan(&with_identities()).assert_clean();
+}
+
+#[test]
+fn a_list_of_roles_that_hangs_hides_no_deletion() {
+    let mut estate = with_identities();
+    estate.attributes("azurerm_kubernetes_cluster.main")["identity"] = json!([{"type": "SystemAssigned"}]);
+    estate.declare("azurerm_public_ip.gone", json!({"id": network("publicIPAddresses/gone")}));
+    let (azure, azdrift) = served(&estate, "scan: {deadline: 12s}");
+    azure.reply_to("/roleAssignments", Reply::hang());
+    let report = azdrift.scan(&CONFIG);
+    assert_eq!(report.findings(), ["critical missing gone"]);
+    assert_eq!(report.unknown(), ["timeout aks"]);
 }
