@@ -14,6 +14,8 @@ use crate::{CONFIG, Options};
 pub const EVERY_SECOND: &str = "* * * * * *";
 const HARDLY_EVER: &str = "0 0 29 2 *";
 const SOAK_SCANS: usize = 1000;
+/// Three totals are capped at 10,000 label sets each. The rest is for single findings, states and subscriptions.
+const MAX_SERIES: f64 = 35_000.0;
 const SCRAPE_GAP: Duration = Duration::from_millis(50);
 
 pub fn soak(options: &Options) {
@@ -68,7 +70,12 @@ pub fn scrapes(options: &Options) {
     table::figure(&format!("scrape during a scan, median of {}", busy.len()), median(busy.clone()), "ms");
     table::target("scrape during a scan, slowest", busy.into_iter().fold(0.0, f64::max), "ms", Target::AtMost(100.0));
     let series = daemon.metrics().lines().filter(|line| !line.starts_with('#')).count();
-    table::target(&format!("series for {} findings", stage.planted.len()), series as f64, "", Target::AtMost(25_000.0));
+    table::target(
+        &format!("series for {} findings", stage.planted.len()),
+        series as f64,
+        "",
+        Target::AtMost(MAX_SERIES),
+    );
 }
 
 pub fn scans(daemon: &Daemon) -> usize {

@@ -32,7 +32,7 @@ pub fn beside_fetching(options: &Options) {
     let daemon = stage.daemon(daemon::EVERY_SECOND);
     daemon.wait_until(|daemon| daemon::scans(daemon) > options.runs.get());
     table::figure("daemon's rescan", measure::median(daemon::durations(&daemon).into_iter().skip(1)), "s");
-    table::figure("daemon's peak memory", measure::memory(daemon.process.id(), "VmHWM"), "MB");
+    table::target("daemon's peak memory", measure::memory(daemon.process.id(), "VmHWM"), "MB", Target::AtMost(300.0));
     Fleet::assert_found(&daemon.report(), &stage.planted);
 }
 
