@@ -85,7 +85,7 @@ fn platform(id: &ResourceId, inputs: &Inputs) -> Option<(Owner, String)> {
     if resource.pool().is_some_and(|pool| pool.made_by_aks) {
         return Some((Owner::Aks, "AKS makes and manages this pool itself.".to_owned()));
     }
-    match (resource.family.nesting.as_ref()?.added)(resource, None) {
+    match (resource.family.nesting.as_ref()?.added)(resource) {
         Verdict::Same => Some((Owner::Other, "Azure or Kubernetes adds this on its own.".to_owned())),
         Verdict::Expected(reason) => Some((Owner::Other, reason.to_owned())),
         Verdict::Drift(..) => None,

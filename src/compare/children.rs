@@ -45,7 +45,7 @@ fn added_child(estate: &Estate, child: &LiveResource, nesting: &Nesting, parent:
     if family.is(SUBNET) && is_for_gateway_addon(estate, child) {
         return draft.expect(change, "AKS makes this subnet for the Application Gateway add-on.");
     }
-    draft.judge(&(nesting.added)(child, estate.cluster(&parent.record.id)), true, change);
+    draft.judge(&(nesting.added)(child), true, change);
 }
 
 /// Given a range in place of a subnet, the add-on makes one in the nodes' network.

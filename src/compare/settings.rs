@@ -1,7 +1,5 @@
 //! Do the settings in each record match Azure's?
 
-use std::collections::BTreeMap;
-
 use serde_json::Value;
 
 use super::draft::{Candidate, Draft};
@@ -12,7 +10,7 @@ use crate::model::json::ArmBody;
 use crate::model::live::LiveResource;
 use crate::model::severity::Severity;
 use crate::report::Kind;
-use crate::resources::{AGENT_POOL, Claim, Difference, Field, MAINTENANCE_WINDOW, Shape, Verdict};
+use crate::resources::{AGENT_POOL, Claim, Difference, Field, MAINTENANCE_WINDOW, Verdict};
 
 pub fn check(estate: &Estate, draft: &mut Draft) {
     for (id, all) in &estate.records {
@@ -25,31 +23,12 @@ pub fn check(estate: &Estate, draft: &mut Draft) {
                     continue;
                 }
                 let (comparison, cluster) = (Comparison { held, all, index, field, claim: &claim }, estate.cluster(id));
-                for (key, declared, actual) in entries(field, claim.value, actual) {
+                for (key, declared, actual) in field.pairs(claim.value, actual) {
                     comparison.file(&Difference { declared, actual, key, live, cluster }, draft);
                 }
             }
         }
     }
-}
-
-/// A map's entries side by side, or else the two values as they are.
-fn entries<'a>(field: &Field, declared: &'a Value, actual: &'a Value) -> Vec<(Option<&'a str>, &'a Value, &'a Value)> {
-    if field.shape != Shape::Map {
-        return vec![(None, declared, actual)];
-    }
-    let mut pairs = BTreeMap::new();
-    for (key, value) in declared.as_object().into_iter().flatten() {
-        pairs.insert(entry_name(field, key), (Some(key.as_str()), value, &Value::Null));
-    }
-    for (key, value) in actual.as_object().into_iter().flatten() {
-        pairs.entry(entry_name(field, key)).or_insert((Some(key.as_str()), &Value::Null, value)).2 = value;
-    }
-    pairs.into_values().collect()
-}
-
-fn entry_name(field: &Field, key: &str) -> String {
-    if field.caseless_keys { key.to_lowercase() } else { key.to_owned() }
 }
 
 /// One field of one record.
@@ -103,7 +82,7 @@ impl Comparison<'_> {
                         .as_object()
                         .into_iter()
                         .flatten()
-                        .any(|(name, _)| entry_name(self.field, name) == entry_name(self.field, key))
+                        .any(|(name, _)| self.field.entry_name(name) == self.field.entry_name(key))
                 })
             })
         };
@@ -125,7 +104,7 @@ impl Comparison<'_> {
         let (declared, actual) = (show(difference.declared), show(difference.actual));
         let (mut name, mut attribute) = (field.name().to_owned(), self.claim.attribute());
         if let Some(key) = difference.key {
-            name = format!("{name}.{}", entry_name(field, key));
+            name = format!("{name}.{}", field.entry_name(key));
             attribute = format!("{attribute}.{key}");
         }
         if field.binding {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Claims, Difference, Shape, Verdict};
+use super::{Claims, Difference, Verdict};
 use crate::model::id::ResourceId;
 use crate::model::live::LiveResource;
 
@@ -48,28 +48,20 @@ impl Azure {
 
     /// The verdict on it as a child that no state declares.
     pub fn undeclared(&self) -> String {
-        word(&(self.live.family.nesting.as_ref().unwrap().added)(&self.live, self.cluster.as_ref()))
+        word(&(self.live.family.nesting.as_ref().unwrap().added)(&self.live))
     }
 
     fn differences(&self, claims: &Claims) -> Vec<String> {
         let mut found = Vec::new();
         for (index, field) in self.live.family.fields.iter().enumerate() {
             let Some(claim) = claims.get(index, field) else { continue };
-            let mut judge = |attribute: String, declared, actual, key| {
+            for (key, declared, actual) in field.pairs(claim.value, self.live.settings.get(index)) {
                 let cluster = self.cluster.as_ref();
                 let verdict = field.verdict(&Difference { declared, actual, key, live: &self.live, cluster });
+                let attribute = key.iter().fold(claim.attribute(), |attribute, key| format!("{attribute}.{key}"));
                 if verdict != Verdict::Same {
                     found.push(format!("{attribute}: {}", word(&verdict)));
                 }
-            };
-            let (declared, actual) = (claim.value, self.live.settings.get(index));
-            if field.shape == Shape::Map {
-                let maps = [declared, actual].into_iter().filter_map(Value::as_object);
-                for key in maps.flat_map(|map| map.keys()).collect::<std::collections::BTreeSet<_>>() {
-                    judge(format!("{}.{key}", claim.attribute()), &declared[key], &actual[key], Some(key.as_str()));
-                }
-            } else {
-                judge(claim.attribute(), declared, actual, None);
             }
         }
         found

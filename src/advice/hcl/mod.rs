@@ -26,7 +26,7 @@ pub fn import(resource: &LiveResource, index: &Index) -> Option<String> {
     for part in index.live.descendants(&resource.id) {
         let is_users = match part.pool() {
             Some(pool) => !pool.made_by_aks && default_pool != Some(&part.id),
-            None => part.family.nesting.as_ref().is_some_and(|nesting| (nesting.added)(part, None) != Verdict::Same),
+            None => part.family.nesting.as_ref().is_some_and(|nesting| (nesting.added)(part) != Verdict::Same),
         };
         if is_users && index.owners(&part.id).is_empty() {
             file.adopt(part, index);

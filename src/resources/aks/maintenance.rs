@@ -29,7 +29,7 @@ pub fn family() -> Family {
             inline: Inline::Named(BLOCKS),
             addressable: false,
             stands_alone: false,
-            added: |_, _| Verdict::DRIFT,
+            added: |_| Verdict::DRIFT,
         }),
         fields: join([weekly_slots(), scheduled()]),
         ..Family::new(MAINTENANCE_WINDOW, API_VERSION, "maintenance window")

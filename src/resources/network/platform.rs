@@ -1,20 +1,18 @@
 //! The names by which Azure's own services mark the rules and routes that they add to other people's resources.
 
+use super::route::ROUTE;
 use crate::model::id::ResourceId;
 use crate::resources::{SUBNET, Verdict};
 
 /// Whether a rule or route is the platform's own. Users name subnets as they please.
 pub fn is_named_by_platform(id: &ResourceId) -> bool {
-    made(id.name()).is_some() && !id.arm_type().eq_ignore_ascii_case(SUBNET)
+    is_node_route(id) || (made(id.name()).is_some() && !id.arm_type().eq_ignore_ascii_case(SUBNET))
 }
 
 /// The verdict on a child of this name, if the platform made it.
 pub fn made(name: &str) -> Option<Verdict> {
     let name = name.to_ascii_lowercase();
-    if is_node_route(&name) {
-        // They come and go with every node, so they are not worth listing.
-        Some(Verdict::Same)
-    } else if is_for_a_service(&name) {
+    if is_for_a_service(&name) {
         Some(Verdict::Expected("Kubernetes adds these for Services of type LoadBalancer."))
     } else if ["microsoftdefenderforcloud-jitrule", "securitycenter-jitrule"].iter().any(|jit| name.starts_with(jit)) {
         Some(Verdict::Expected("Defender for Cloud adds these for just-in-time access."))
@@ -26,9 +24,11 @@ pub fn made(name: &str) -> Option<Verdict> {
 }
 
 /// A kubenet route is named after its node, `aks-POOL-12345678-vmss000000`, with or without `____` and its range.
-fn is_node_route(name: &str) -> bool {
+pub fn is_node_route(id: &ResourceId) -> bool {
     let is_cluster_hash = |part: &str| part.len() == 8 && part.bytes().all(|byte| byte.is_ascii_digit());
-    name.starts_with("aks-") && name.split('-').nth(2).is_some_and(is_cluster_hash)
+    let name = id.name().to_ascii_lowercase();
+    matches!(name.split('-').collect::<Vec<_>>()[..], ["aks", _, hash, _, ..] if is_cluster_hash(hash))
+        && id.arm_type().eq_ignore_ascii_case(ROUTE)
 }
 
 /// The cloud provider names things `a` and 31 digits of the Service's UID, and newer security rules `k8s-azure-lb_`.

@@ -2,7 +2,10 @@
 
 use super::{API_VERSION, platform};
 use crate::model::json::ArmBody;
+use crate::model::live::LiveResource;
 use crate::resources::{Family, Field, Inline, Nesting, Verdict};
+
+pub const ROUTE: &str = "Microsoft.Network/routeTables/routes";
 
 pub fn family() -> Family {
     Family {
@@ -13,7 +16,7 @@ pub fn family() -> Family {
             inline: Inline::MaybeMirrored("route"),
             addressable: true,
             stands_alone: false,
-            added: |route, _| platform::made(route.id.name()).unwrap_or(Verdict::DRIFT),
+            added: judge_added,
         }),
         fields: vec![
             Field::text("address_prefix", "properties.addressPrefix"),
@@ -25,7 +28,16 @@ pub fn family() -> Family {
             }),
             Field::text("next_hop_in_ip_address", "properties.nextHopIpAddress"),
         ],
-        ..Family::new("Microsoft.Network/routeTables/routes", API_VERSION, "route")
+        ..Family::new(ROUTE, API_VERSION, "route")
+    }
+}
+
+fn judge_added(route: &LiveResource) -> Verdict {
+    // They come and go with every node, so they are not worth listing.
+    if platform::is_node_route(&route.id) {
+        Verdict::Same
+    } else {
+        platform::made(route.id.name()).unwrap_or(Verdict::DRIFT)
     }
 }
 
@@ -42,6 +54,7 @@ mod tests {
             ("aks-agentpool-12355964-0", "same"),
             ("Microsoft.Sql-managedInstances_UseOnly_mi-Storage", "expected"),
             ("aks-to-firewall", "warning"),
+            ("aks-temp-20250101", "warning"),
         ] {
             let route = Azure::has(&format!("Microsoft.Network/routeTables/t/routes/{name}"), json!({}));
             assert_eq!(route.undeclared(), verdict, "{name}");

@@ -31,7 +31,7 @@ pub fn family() -> Family {
             inline: Inline::MaybeMirrored("security_rule"),
             addressable: true,
             stands_alone: false,
-            added: |rule, _| judge_added(rule),
+            added: judge_added,
         }),
         fields: join([own, end("source"), end("destination")]),
         ..Family::new("Microsoft.Network/networkSecurityGroups/securityRules", API_VERSION, "security rule")
@@ -155,5 +155,11 @@ mod tests {
             let found = rule(name, access, "Inbound", json!({"sourceAddressPrefix": source})).undeclared();
             assert_eq!(found, verdict, "{name} from {source}");
         }
+    }
+
+    #[test]
+    fn a_rule_that_is_named_like_a_nodes_route_is_judged_as_any_other() {
+        let open = rule("aks-temp-20250101-ssh", "Allow", "Inbound", json!({"sourceAddressPrefix": "*"}));
+        assert_eq!(open.undeclared(), "critical");
     }
 }

@@ -27,7 +27,7 @@ pub fn family() -> Family {
             inline: Inline::MaybeMirrored("subnet"),
             addressable: true,
             stands_alone: true,
-            added: |_, _| Verdict::DRIFT,
+            added: |_| Verdict::DRIFT,
         }),
         fields: join([bindings(), addressing(), policies(), services()]),
         ..Family::new(SUBNET, API_VERSION, "subnet")

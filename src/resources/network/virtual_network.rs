@@ -18,7 +18,8 @@ pub fn family() -> Family {
         // Azure picks the prefixes when they come from a pool.
         Field::set("address_space", "properties.addressSpace.addressPrefixes").computed(),
         address_pools("properties.addressSpace.ipamPoolPrefixAllocations"),
-        Field::set("dns_servers", "properties.dhcpOptions.dnsServers"),
+        // The first is the primary.
+        Field::set("dns_servers", "properties.dhcpOptions.dnsServers").ordered(),
         Field::text("bgp_community", "properties.bgpCommunities.virtualNetworkCommunity"),
         Field::number("flow_timeout_in_minutes", "properties.flowTimeoutInMinutes"),
         Field::text("private_endpoint_vnet_policies", "properties.privateEndpointVNetPolicies").default("Disabled"),
@@ -41,4 +42,19 @@ pub fn family() -> Family {
 fn enforcement(encryption: &Value, _: &Value) -> Value {
     let mode = encryption.text_at("enforcement").unwrap_or("AllowUnencrypted");
     (encryption.at("enabled") == true).then_some(mode).into()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use crate::resources::testing::{Azure, CLEAN};
+
+    #[test]
+    fn dns_servers_in_another_order_are_drift() {
+        let servers = json!({"dhcpOptions": {"dnsServers": ["10.0.0.5", "10.0.0.4"]}});
+        let azure = Azure::has("Microsoft.Network/virtualNetworks/v", servers);
+        assert_eq!(azure.against(json!({"dns_servers": ["10.0.0.5", "10.0.0.4"]})), CLEAN);
+        assert_eq!(azure.against(json!({"dns_servers": ["10.0.0.4", "10.0.0.5"]})), ["dns_servers: warning"]);
+    }
 }

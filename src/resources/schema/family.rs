@@ -39,8 +39,8 @@ pub struct Nesting {
     pub addressable: bool,
     /// Whether one that was declared inline and is gone is `missing`, rather than a change to its parent.
     pub stands_alone: bool,
-    /// Judges one that no state declares, given the cluster that uses its parent.
-    pub added: fn(child: &LiveResource, cluster: Option<&LiveResource>) -> Verdict,
+    /// Judges one that no state declares.
+    pub added: fn(child: &LiveResource) -> Verdict,
 }
 
 /// The block of the parent's azurerm record that holds children.

@@ -12,7 +12,7 @@ pub enum Shape {
     Text,
     Flag,
     Number,
-    /// A list whose order means nothing. A lone value counts as a list of one.
+    /// A list, whose order as a rule means nothing. A lone value counts as a list of one.
     Set,
     /// Compared, and reported, entry by entry.
     Map,
@@ -44,6 +44,7 @@ pub struct Field {
     default: Value,
     computed: bool,
     exact: bool,
+    ordered: bool,
     from_arm: Option<Convert>,
     from_state: Option<Convert>,
     /// Conversions for single names, which take the place of `from_state`.
@@ -69,6 +70,7 @@ impl Field {
             default: Value::Null,
             computed: false,
             exact: shape == Shape::Map,
+            ordered: false,
             from_arm: None,
             from_state: None,
             from_name: Vec::new(),
@@ -156,6 +158,12 @@ impl Field {
     /// Case matters. By default it does not: Azure respells ids, SKUs and enumerations.
     pub fn exact(mut self) -> Self {
         self.exact = true;
+        self
+    }
+
+    /// For a list whose order does mean something.
+    pub fn ordered(mut self) -> Self {
+        self.ordered = true;
         self
     }
 
@@ -274,16 +282,18 @@ impl Field {
             Shape::Text => scalar_text(value).filter(|text| !text.is_empty()).map(Value::String),
             Shape::Flag => flag(value).filter(|on| *on || self.default == true).map(Value::Bool),
             Shape::Number => number(value),
-            Shape::Set => self.sorted_items(value),
+            Shape::Set => self.items(value),
             Shape::Map => entries(value),
         };
         normal.unwrap_or_default()
     }
 
-    fn sorted_items(&self, value: &Value) -> Option<Value> {
+    fn items(&self, value: &Value) -> Option<Value> {
         let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
         let mut items: Vec<String> = items.iter().filter_map(scalar_text).filter(|item| !item.is_empty()).collect();
-        items.sort_by_cached_key(|item| (item.to_lowercase(), item.clone()));
+        if !self.ordered {
+            items.sort_by_cached_key(|item| (item.to_lowercase(), item.clone()));
+        }
         items.dedup_by(|a, b| a == b || (!self.exact && a.eq_ignore_ascii_case(b)));
         (!items.is_empty()).then(|| items.into())
     }

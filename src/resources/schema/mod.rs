@@ -7,6 +7,7 @@ mod field;
 pub mod group;
 pub mod judges;
 mod normal;
+mod pairs;
 pub mod reach;
 mod settings;
 pub mod tags;

@@ -25,7 +25,7 @@ pub fn family() -> Family {
             inline: Inline::Declared("default_node_pool"),
             addressable: true,
             stands_alone: true,
-            added: |_, _| Verdict::DRIFT,
+            added: |_| Verdict::DRIFT,
         }),
         fields: join([
             vec![version::of_pool(), tags("properties.tags")],

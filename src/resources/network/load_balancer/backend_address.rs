@@ -10,7 +10,7 @@ pub fn family() -> Family {
         nesting: Some(Nesting {
             addressable: false,
             // Azure lists here each network interface that joins the pool from its own side.
-            added: |member, _| if member.setting("interface").is_null() { judge_added(member) } else { Verdict::Same },
+            added: |member| if member.setting("interface").is_null() { judge_added(member) } else { Verdict::Same },
             ..part_of_balancer("properties.loadBalancerBackendAddresses")
         }),
         fields: vec![

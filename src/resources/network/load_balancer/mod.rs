@@ -19,13 +19,7 @@ use crate::resources::{Field, Inline, Nesting, Verdict};
 const AKS_PARTS: [&str; 3] = ["kubernetes", "aksOutboundBackendPool", "aksOutboundRule"];
 
 fn part_of_balancer(arm_list: &'static str) -> Nesting {
-    Nesting {
-        arm_list,
-        inline: Inline::Never,
-        addressable: true,
-        stands_alone: false,
-        added: |part, _| judge_added(part),
-    }
+    Nesting { arm_list, inline: Inline::Never, addressable: true, stands_alone: false, added: judge_added }
 }
 
 fn judge_added(part: &LiveResource) -> Verdict {
@@ -75,6 +69,7 @@ mod tests {
         for (part, properties, verdict) in [
             ("inboundNatRules/ssh.0", json!({"backendIPConfiguration": instance}), "same"),
             ("inboundNatRules/ssh", json!({"backendIPConfiguration": {"id": "/p/networkInterfaces/n"}}), "warning"),
+            ("inboundNatRules/ssh.22", json!({"backendAddressPool": {"id": "/p/pool"}}), "warning"),
             ("backendAddressPools/p/addresses/m", json!({"networkInterfaceIPConfiguration": instance}), "same"),
             ("backendAddressPools/p/addresses/m", json!({"ipAddress": "10.0.0.4"}), "warning"),
             ("loadBalancingRules/a8e612353c30052af8316d86542f5c46-TCP-80", json!({}), "expected"),

@@ -16,7 +16,7 @@ pub fn family() -> Family {
         terraform_types: &["azurerm_lb_nat_rule"],
         witnesses: &["protocol"],
         nesting: Some(Nesting {
-            added: |rule, _| if comes_from_a_pool(rule) { Verdict::Same } else { judge_added(rule) },
+            added: |rule| if comes_from_a_pool(rule) { Verdict::Same } else { judge_added(rule) },
             ..part_of_balancer("properties.inboundNatRules")
         }),
         fields: join([inbound(), frontend_port_range(), own]),
@@ -25,8 +25,11 @@ pub fn family() -> Family {
 }
 
 /// Azure makes one rule from a NAT pool for each instance of a scale set, and calls it `POOL.INSTANCE`.
+/// Such a rule names no backend pool.
 fn comes_from_a_pool(rule: &LiveResource) -> bool {
     let numbered = rule.id.name().rsplit_once('.').is_some_and(|(_, instance)| instance.parse::<u32>().is_ok());
     let target = rule.setting("target").as_str();
-    numbered && target.is_none_or(|target| target.to_ascii_lowercase().contains("/virtualmachinescalesets/"))
+    numbered
+        && rule.setting("backend_address_pool_id").is_null()
+        && target.is_none_or(|target| target.to_ascii_lowercase().contains("/virtualmachinescalesets/"))
 }
