@@ -32,4 +32,10 @@ pub fn run(options: &Options) {
     table::target("Terraform's time over azdrift's", plan.seconds / scan.seconds, "times", Target::AtLeast(50.0));
     table::target("Terraform's requests over azdrift's", plan.requests / scan.requests, "times", Target::AtLeast(20.0));
     table::target("Terraform's memory over azdrift's", plan.megabytes / scan.megabytes, "times", Target::AtLeast(10.0));
+
+    // Without a deletion to prove, a scan takes two round trips and not three.
+    let healthy = Stage::new(options, Fleet { drifts: false, ..Fleet::team(50) });
+    healthy.azdrift.write("main.tfstate", healthy.fleet.state(0));
+    let scans: Vec<_> = (0..options.runs.get()).map(|_| healthy.scan("main.tfstate").0).collect();
+    table::cost("azdrift scan, nothing drifted", Cost::median(&scans));
 }

@@ -30,6 +30,8 @@ pub struct Fleet {
     pub spare_addresses: usize,
     /// For each cluster: resources of another provider, which azdrift has to pass over.
     pub helm_releases: usize,
+    /// Whether one cluster in ten has drifted.
+    pub drifts: bool,
 }
 
 impl Fleet {
@@ -44,6 +46,7 @@ impl Fleet {
             addresses: 3,
             spare_addresses: 0,
             helm_releases: 0,
+            drifts: true,
         }
     }
 
@@ -141,7 +144,7 @@ impl Fleet {
     fn share(&self, part: usize, parts: usize) -> impl Iterator<Item = Cluster> {
         let start = move |part: usize| (part * self.clusters).div_ceil(parts);
         (start(part)..start(part + 1)).map(|number| {
-            let drift = (number % DRIFT_EVERY == self.seed as usize % DRIFT_EVERY)
+            let drift = (self.drifts && number % DRIFT_EVERY == self.seed as usize % DRIFT_EVERY)
                 .then(|| Drift::ALL[number / DRIFT_EVERY % Drift::ALL.len()]);
             Cluster::new(*self, number, self.subscription(number * self.subscriptions / self.clusters), drift)
         })
