@@ -7,6 +7,7 @@ use anyhow::{bail, ensure};
 use super::args::{self, Inputs};
 use super::{Exit, output, progress};
 use crate::azure::Telemetry;
+use crate::compare;
 use crate::config::Config;
 use crate::model::severity::Severity;
 use crate::report::{Format, Report, Textfile};
@@ -37,7 +38,10 @@ pub async fn scan(
 }
 
 async fn print_scan(scanner: &Scanner, format: Format, file: Option<&Path>) -> anyhow::Result<Report> {
-    let Scan { report, inputs, .. } = once(scanner).await?;
+    let Scan { mut report, inputs, .. } = once(scanner).await?;
+    if matches!(format, Format::Html) {
+        report.pictures = compare::pictures(&inputs, &scanner.config);
+    }
     // The process is about to end, and freeing a large estate takes a while.
     std::mem::forget(inputs);
     let previous = file.filter(|file| matches!(format, Format::Prometheus) && file.is_file());

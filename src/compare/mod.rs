@@ -22,6 +22,7 @@ use jiff::Timestamp;
 use crate::config::Config;
 use crate::model::declared::{Replacement, Source};
 use crate::model::observation::Observation;
+use crate::report::picture::Picture;
 use crate::report::{Report, SCHEMA_VERSION};
 use draft::Draft;
 use estate::Estate;
@@ -32,6 +33,13 @@ pub struct Inputs {
     pub replacements: Vec<Replacement>,
     pub live: Observation,
     pub now: Timestamp,
+}
+
+/// For the web page, and so left out of a report until one is wanted.
+pub fn pictures(inputs: &Inputs, config: &Config) -> Vec<Picture> {
+    let mut pictures = pictures::draw(&Estate::new(inputs, config));
+    pictures.retain(|picture| config.scope.shard.reports(picture.cluster.subscription()));
+    pictures
 }
 
 pub fn compare(inputs: &Inputs, config: &Config) -> Report {
@@ -61,7 +69,7 @@ pub fn compare(inputs: &Inputs, config: &Config) -> Report {
         subscriptions,
         ownership,
         groups: estate.searched_groups(),
-        pictures: pictures::draw(&estate),
+        pictures: Vec::new(),
     };
     shard::keep_own(config.scope.shard, &mut report);
     mute::apply(&estate, &mut report);

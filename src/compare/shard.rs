@@ -15,6 +15,5 @@ pub fn keep_own(shard: Shard, report: &mut Report) {
     let subscription = |scope: &str| Some(ResourceId::parse(scope)?.subscription()?.to_owned());
     report.unknown.retain(|unknown| subscription(&unknown.scope).is_none_or(|id| shard.reports(Some(&id))));
     report.subscriptions.retain(|health| shard.reports(Some(&health.id)));
-    report.pictures.retain(|picture| shard.reports(picture.cluster.subscription()));
     report.ownership.retain(|entry| shard.reports(entry.resource_id.subscription()));
 }

@@ -15,13 +15,14 @@ use std::time::{Duration, Instant};
 use anyhow::Context;
 use jiff::Timestamp;
 use tokio::net::TcpListener;
+use tokio::task::block_in_place;
 
-use crate::attribution;
 use crate::azure::Telemetry;
 use crate::history::History;
 use crate::notify::{Notifier, Target};
 use crate::scan::{Scan, Scanner};
 use crate::state::StateReader;
+use crate::{attribution, compare};
 use published::Published;
 use signals::{Signal, Signals};
 
@@ -87,6 +88,7 @@ impl Daemon {
         };
         let config = &self.scanner.config;
         self.history.with(|ledger| ledger.settle(&mut report, &inputs, config));
+        report.pictures = block_in_place(|| compare::pictures(&inputs, config));
         drop(inputs);
         tokio::select! {
             () = self.find_authors() => {}

@@ -107,6 +107,7 @@ fn report(sources: Vec<Source>, live: Observation, replacements: Vec<Replacement
     let inputs = Inputs { sources, replacements, live, now: Timestamp::UNIX_EPOCH };
     let mut report = compare(&inputs, config);
     advise(&inputs, &config.prices, &mut report);
+    report.pictures = crate::compare::pictures(&inputs, config);
     let textfile = Textfile { config: &config.metrics, previous: None };
     <Format as clap::ValueEnum>::value_variants()
         .iter()
