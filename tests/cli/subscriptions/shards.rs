@@ -76,3 +76,16 @@ fn a_shard_outside_its_count_is_refused() {
     let run = azdrift().run(&["scan", "--state", "a", "--shard", "3/3"]);
     assert!(run.code == 1 && run.stderr.contains("INDEX/COUNT"), "{}", run.stderr);
 }
+
+#[test]
+fn explain_shows_a_resources_findings_on_every_shard_and_only_one_has_it_in_scope() {
+    let (_azure, azdrift) = deploy(&company());
+    let pool = moved(&ids::pool("extra"), 8);
+    let in_scope = ["0/2", "1/2"].map(|shard| {
+        let run = azdrift.run(&["explain", &pool, "--state", "states", "--shard", shard, "--format", "json"]);
+        let explained: Value = serde_json::from_str(&run.stdout).unwrap();
+        assert_eq!(explained["findings"][0]["kind"], "extra_node_pool", "{shard}: {explained:#}");
+        explained["resource"]["in_scope"].as_bool().unwrap()
+    });
+    assert_ne!(in_scope[0], in_scope[1]);
+}

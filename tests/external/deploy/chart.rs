@@ -118,6 +118,15 @@ fn the_rules_and_the_dashboard_are_the_plain_files() {
 }
 
 #[test]
+fn every_alert_can_link_to_a_copy_of_the_runbooks() {
+    let mut values = least();
+    values["prometheusRule"] = json!({"enabled": true, "runbookUrl": "https://wiki.example/runbooks"});
+    let rules = object(&render(&values), "PrometheusRule", "azdrift").to_string();
+    let links = read(deploy("prometheus/alerts.yaml")).matches("runbook_url:").count();
+    assert_eq!(rules.matches(r#""runbook_url":"https://wiki.example/runbooks#azdrift"#).count(), links);
+}
+
+#[test]
 fn a_new_configuration_restarts_the_pods() {
     let mut changed = least();
     changed["config"]["daemon"] = json!({"schedule": "0 * * * *"});
