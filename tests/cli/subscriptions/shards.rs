@@ -1,5 +1,5 @@
 use serde_json::{Value, json};
-use standin::{Estate, Report, ids};
+use standin::{Estate, Report, Run, ids};
 
 use super::{deploy, listed, moved};
 use crate::azdrift;
@@ -82,8 +82,8 @@ fn explain_shows_a_resources_findings_on_every_shard_and_only_one_has_it_in_scop
     let (_azure, azdrift) = deploy(&company());
     let pool = moved(&ids::pool("extra"), 8);
     let in_scope = ["0/2", "1/2"].map(|shard| {
-        let run = azdrift.run(&["explain", &pool, "--state", "states", "--shard", shard, "--format", "json"]);
-        let explained: Value = serde_json::from_str(&run.stdout).unwrap();
+        let args = ["explain", &pool, "--state", "states", "--shard", shard, "--format", "json"];
+        let explained = Run::of(&mut azdrift.connected(&args)).report().json;
         assert_eq!(explained["findings"][0]["kind"], "extra_node_pool", "{shard}: {explained:#}");
         explained["resource"]["in_scope"].as_bool().unwrap()
     });
