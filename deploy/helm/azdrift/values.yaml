@@ -34,7 +34,8 @@ persistence:
   size: 1Gi
   storageClass: ""
 
-# The limit holds 1,000 clusters: see docs/performance.md. A scan is a short burst, which a CPU limit would only stretch.
+# The daemon's peak on 1,000 clusters is about the request, and half the limit: see docs/performance.md.
+# A scan is a short burst, which a CPU limit would only stretch.
 resources:
   requests:
     cpu: 50m
