@@ -55,7 +55,7 @@ impl PartialEq<str> for Spellings {
 impl ResourceId {
     /// Accepts an absolute path of `type/name` pairs.
     pub fn parse(text: &str) -> Option<Self> {
-        let text = text.trim().trim_end_matches('/');
+        let text = text.trim_start().trim_end_matches(|letter: char| letter == '/' || letter.is_whitespace());
         let mut segments = 0;
         for segment in split(text.strip_prefix('/')?, b'/') {
             if matches!(segment, "" | "." | "..") {
@@ -242,6 +242,13 @@ mod tests {
         assert_eq!(id(SUBNET), id(&SUBNET.to_uppercase()));
         assert_eq!(id("/subscriptions/s/resourceGroups/Ünï"), id("/subscriptions/s/resourcegroups/ÜNÏ"));
         assert_eq!(id(SUBNET).to_string(), SUBNET);
+    }
+
+    #[test]
+    fn spaces_and_slashes_at_the_end_are_dropped_in_any_order() {
+        for end in [" /", "/ ", " / /\n"] {
+            assert_eq!(id(&format!("{SUBNET}{end}")).to_string(), SUBNET);
+        }
     }
 
     #[test]
