@@ -14,13 +14,10 @@ use crate::report::picture::{Layer, Part, Picture, Side};
 use crate::resources::{self, AGENT_POOL, CLUSTER, Family, LOAD_BALANCER, PUBLIC_IP, SUBNET};
 
 pub fn draw(estate: &Estate) -> Vec<Picture> {
-    let declared = estate.records.iter().filter_map(|(id, held)| Some((*id, held.first()?.record.family)));
-    let live = estate.live.resources.values().map(|resource| (&resource.id, resource.family));
-    let drawn: BTreeSet<_> = declared
-        .filter(|(id, _)| estate.live.watches(id))
-        .chain(live.filter(|(id, family)| layer(family).is_some() && estate.in_scope(id)))
-        .filter_map(|(id, family)| Some((layer(family)?, id)))
-        .collect();
+    let declared = estate.records.iter().filter_map(|(id, held)| Some((layer(held.first()?.record.family)?, *id)));
+    let live = estate.live.resources.values().filter_map(|resource| Some((layer(resource.family)?, &resource.id)));
+    let drawn: BTreeSet<_> =
+        declared.filter(|(_, id)| estate.live.watches(id)).chain(live.filter(|(_, id)| estate.in_scope(id))).collect();
 
     let mut members: BTreeMap<ResourceId, BTreeSet<(Layer, ResourceId)>> = BTreeMap::new();
     // `None` for a group of several clusters.

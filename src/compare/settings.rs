@@ -1,5 +1,7 @@
 //! Do the settings in each record match Azure's?
 
+use std::cell::LazyCell;
+
 use serde_json::Value;
 
 use super::draft::{Candidate, Draft};
@@ -15,6 +17,7 @@ use crate::resources::{AGENT_POOL, Claim, Difference, Field, MAINTENANCE_WINDOW,
 pub fn check(estate: &Estate, draft: &mut Draft) {
     for (id, all) in &estate.records {
         let Some(live) = estate.live.get(id).filter(|live| live.detailed && estate.live.watches(id)) else { continue };
+        let cluster = LazyCell::new(|| estate.cluster(id));
         for held in all.iter().copied().filter(Held::is_current) {
             for (index, field) in live.family.fields.iter().enumerate() {
                 let Some(claim) = held.record.claims.get(index, field) else { continue };
@@ -22,9 +25,9 @@ pub fn check(estate: &Estate, draft: &mut Draft) {
                 if claim.value == actual {
                     continue;
                 }
-                let (comparison, cluster) = (Comparison { held, all, index, field, claim: &claim }, estate.cluster(id));
+                let comparison = Comparison { held, all, index, field, claim: &claim };
                 for (key, declared, actual) in field.pairs(claim.value, actual) {
-                    comparison.file(&Difference { declared, actual, key, live, cluster }, draft);
+                    comparison.file(&Difference { declared, actual, key, live, cluster: *cluster }, draft);
                 }
             }
         }

@@ -53,10 +53,11 @@ pub fn json<T: DeserializeOwned>(reader: impl Read, what: &str) -> Result<T, Pro
     let mut limited = reader.take(MAX_BYTES + 1);
     let mut guard = shape::Guard::new(decoded(&mut limited));
     let mut start = Vec::new();
-    let length = (&mut guard).take(READ_WHOLE_BYTES).read_to_end(&mut start);
-    let blank = start.iter().all(u8::is_ascii_whitespace) && (start.len() as u64) < READ_WHOLE_BYTES;
-    let parsed = length.map_err(serde_json::Error::io).and_then(|length| match str::from_utf8(&start) {
-        Ok(whole) if (length as u64) < READ_WHOLE_BYTES => serde_json::from_str(whole),
+    let read = (&mut guard).take(READ_WHOLE_BYTES).read_to_end(&mut start);
+    let is_whole = (start.len() as u64) < READ_WHOLE_BYTES;
+    let blank = is_whole && start.iter().all(u8::is_ascii_whitespace);
+    let parsed = read.map_err(serde_json::Error::io).and_then(|_| match is_whole.then(|| str::from_utf8(&start)) {
+        Some(Ok(whole)) => serde_json::from_str(whole),
         _ => serde_json::from_reader(BufReader::with_capacity(1 << 16, Cursor::new(start).chain(&mut guard))),
     });
     if let Some(refusal) = guard.refusal.take() {

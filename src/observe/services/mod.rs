@@ -27,6 +27,9 @@ pub use page::Page;
 const MAX_LEAKS_WITHOUT_A_MATCH: usize = 3;
 
 pub async fn read(config: &Config, azure: &Azure, wanted: &Wanted, deadline: Instant, observation: &mut Observation) {
+    if config.kubernetes.clusters.is_empty() {
+        return;
+    }
     let live = &*observation;
     let (mut sources, mut stray) = (BTreeMap::new(), Vec::new());
     let clusters: Vec<_> = live.of_type(CLUSTER).collect();
